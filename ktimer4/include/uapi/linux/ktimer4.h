@@ -18,8 +18,8 @@
  * Structures have one layout for 32- and 64-bit programs. Any call can fail
  * with EFAULT (bad pointer), EINVAL (unknown flag, or a non-zero field that
  * the call does not read or fill), ENOTTY (unknown command), EOPNOTSUPP (a
- * call for the other kind of queue) or ESHUTDOWN. A failed call changes
- * nothing.
+ * call for the other kind of queue), EPERM (another process owns the queue)
+ * or ESHUTDOWN. A failed call changes nothing.
  */
 
 #define KTIMER4_DEVICE		"/dev/ktimer4"
@@ -31,9 +31,17 @@
 #define KTIMER4_FEATURE_PLAIN	(1U << 0)
 #define KTIMER4_FEATURE_MAPPED	(1U << 1)
 #define KTIMER4_FEATURE_SLACK	(1U << 2)
+#define KTIMER4_FEATURE_MARKS	(1U << 3)
+#define KTIMER4_FEATURE_OWNED	(1U << 4)	/* and KTIMER4_IOC_WATCHDOG */
+#define KTIMER4_FEATURE_TAGS	(1U << 5)	/* and KTIMER4_IOC_WAIT_FD */
+#define KTIMER4_FEATURE_OPEN	(1U << 6)
+#define KTIMER4_FEATURE_LIST	(1U << 7)
 
 /* ktimer4_setup.flags and ktimer4_info.flags */
 #define KTIMER4_MAPPED		(1U << 0)
+#define KTIMER4_MARKS		(1U << 1)
+#define KTIMER4_OWNED		(1U << 2)
+#define KTIMER4_TAGS		(1U << 3)
 
 /* ktimer4_request.flags */
 #define KTIMER4_RELATIVE	(1U << 0)
@@ -45,7 +53,7 @@
  * struct ktimer4_info - what KTIMER4_IOC_INFO reports
  * @features: the KTIMER4_FEATURE_* bits that this module has
  * @slack_ns: the queue's slack
- * @flags: KTIMER4_MAPPED on a mapped queue
+ * @flags: those that KTIMER4_IOC_SETUP was given
  * @max_timers: the most timers that the queue may hold
  * @slots: how many timers it has memory for
  * @limit: the largest @max_timers that KTIMER4_IOC_SETUP accepts
@@ -64,9 +72,19 @@ struct ktimer4_info {
 /**
  * struct ktimer4_setup - argument of KTIMER4_IOC_SETUP
  * @slack_ns: a timer may fire as late as the next multiple of this; 0 for none
- * @flags: 0 or KTIMER4_MAPPED
+ * @flags: 0, or KTIMER4_MAPPED with any of the flags below
  * @max_timers: 0 for KTIMER4_DEFAULT_TIMERS, or the limit if that is lower
  * @reserved: zero
+ *
+ * KTIMER4_MARKS adds &struct ktimer4_marks to the mapping.
+ *
+ * KTIMER4_TAGS lets the kernel read each slot's tag; see &struct ktimer4_slot.
+ *
+ * KTIMER4_OWNED ties the queue to the calling process. It follows that process
+ * into another time namespace. When the last of its mappings goes, as on exit
+ * or exec, it is shut down and its memory is freed. Another process that holds
+ * the descriptor may poll it and call INFO, OPEN and LIST; anything else gives
+ * EPERM.
  *
  * Fails with EBUSY after a first setup or a first timer, E2BIG if @max_timers
  * is above the limit, and EINVAL if @slack_ns is negative.
@@ -190,9 +208,9 @@ struct ktimer4_event {
  * @event: filled on a plain queue; not read
  *
  * Returns 1 once it has taken the timer's event, or on a mapped queue once the
- * slot is fired or dead. Returns 0 if @until_ns comes first. Fails with ENOENT
- * (no such timer, or deleted meanwhile), EAGAIN, or EINTR after a signal
- * handler has run.
+ * slot is fired, dead, or a channel that is due. Returns 0 if @until_ns comes
+ * first. Fails with ENOENT (no such timer, or deleted meanwhile), EAGAIN, or
+ * EINTR after a signal handler has run.
  */
 struct ktimer4_wait {
 	__u64 id;
@@ -207,6 +225,11 @@ struct ktimer4_wait {
 #define KTIMER4_FIRED		(1ULL << 63)
 #define KTIMER4_DEAD		KTIMER4_FIRED
 
+/* ktimer4_slot.tag, under KTIMER4_TAGS */
+#define KTIMER4_TAG_FREE	0x04ULL
+#define KTIMER4_TAG_CHAN	0x40ULL
+#define KTIMER4_TAG_FLAGS	0xffULL
+
 /**
  * struct ktimer4_slot - one timer in the mapping of a mapped queue
  * @when: KTIMER4_IDLE, a deadline, KTIMER4_FIRED with the deadline that
@@ -215,9 +238,9 @@ struct ktimer4_wait {
  * @key: the kernel will look at @when by this time, or KTIMER4_NEVER
  * @data: the program's own
  *
- * Map max_timers slots, rounded up to a page, with MAP_SHARED at offset 0;
- * anything else gives EINVAL. A child does not inherit the mapping, and
- * mprotect() with PROT_NONE gives EACCES.
+ * Map max_timers slots, rounded up to a page, with MAP_SHARED at offset 0. The
+ * length may also take in the marks of a queue that has them. Anything else
+ * gives EINVAL. A child does not inherit the mapping.
  *
  * KTIMER4_IOC_GROW takes by value the number of slots wanted, and returns how
  * many there are, which is fewer if memory or the user's limit ran out on the
@@ -228,12 +251,47 @@ struct ktimer4_wait {
  * consistent. If the deadline is below @key, call KTIMER4_IOC_SYNC, which
  * takes the slot number by value and fails with ENOENT if there is no such
  * slot. Call it also after storing KTIMER4_DEAD.
+ *
+ * Under KTIMER4_TAGS, a slot holds a timer if its tag has a bit set above
+ * KTIMER4_TAG_FLAGS and lacks KTIMER4_TAG_FREE. Those upper bits with the
+ * slot's number are then the timer's id, and @data is its cookie.
+ *
+ * With KTIMER4_TAG_CHAN, set before it is armed, the slot is a channel. The
+ * kernel does not fire it or fetch it, and @key means nothing. Only WAIT and
+ * WAIT_FD see its deadline. While a thread may be in one of those, call SYNC
+ * after arming the slot from idle or moving its deadline earlier.
  */
 struct ktimer4_slot {
 	__u64 when;
 	__u64 tag;
 	__s64 key;
 	__u64 data;
+};
+
+#define KTIMER4_MARKS_SLOTS	4096
+
+/**
+ * struct ktimer4_marks - slots that the kernel has yet to be told of
+ * @key: in the first of these structures, the kernel will take all marks by
+ *	this time, or KTIMER4_NEVER; unused in the others
+ * @summary: bit n is set after a bit in @words[n]
+ * @reserved: unused
+ * @words: a bit for each of KTIMER4_MARKS_SLOTS slots, from bit 0 of word 0
+ *
+ * Under KTIMER4_MARKS, an array of these for max_timers slots starts at the
+ * first page after the slots, and is rounded up to a page. Each exists once
+ * one of its slots does.
+ *
+ * In place of calling SYNC for a slot that no thread waits on, a program may
+ * set the slot's bit, then the summary's bit, and then load @key, all
+ * sequentially consistent. It must still call SYNC if the deadline is below
+ * @key.
+ */
+struct ktimer4_marks {
+	__s64 key;
+	__u64 summary;
+	__u64 reserved[62];
+	__u64 words[64];
 };
 
 /**
@@ -269,14 +327,86 @@ struct ktimer4_fetch {
 	__u32 flags;
 };
 
+/**
+ * struct ktimer4_wait_fd - argument of KTIMER4_IOC_WAIT_FD
+ * @slot: the slot number
+ * @fd: a descriptor; a negative one is ignored, as by poll()
+ * @events: what to wait for on @fd, as for poll()
+ * @flags: zero
+ *
+ * Returns 0 when KTIMER4_IOC_WAIT would return 1, and otherwise waits for @fd
+ * and returns what poll() would report for it. O_NONBLOCK does not apply. Fails
+ * with ENOENT (no such slot), ENOMEM, or EINTR after a signal handler has run.
+ */
+struct ktimer4_wait_fd {
+	__u32 slot;
+	__s32 fd;
+	__u32 events;
+	__u32 flags;
+};
+
+/**
+ * struct ktimer4_watchdog - argument of KTIMER4_IOC_WATCHDOG
+ * @signo: a signal that is not a real-time one
+ * @tid: the thread to signal, or 0 for the caller
+ * @reserved: zero
+ *
+ * On a queue with KTIMER4_OWNED and a max_timers of 1, sends @signo each time
+ * the slot fires. A thread of another process gets it only if the owner could
+ * send it at that moment. No signal is sent once the thread has called exec.
+ *
+ * Fails with EINVAL on any other queue, EBUSY after a first such call or after
+ * KTIMER4_IOC_GROW, ESRCH (no such thread), EPERM (the caller may not signal
+ * it) or ENOMEM.
+ */
+struct ktimer4_watchdog {
+	__s32 signo;
+	__s32 tid;
+	__u64 reserved;
+};
+
+/**
+ * struct ktimer4_timer - a timer that KTIMER4_IOC_LIST found
+ * @id: its id; on a mapped queue without KTIMER4_TAGS, the slot number
+ * @cookie: its cookie, or the slot's data
+ * @deadline_ns: when it is or was due, or 0 if it is not pending
+ */
+struct ktimer4_timer {
+	__u64 id;
+	__u64 cookie;
+	__s64 deadline_ns;
+};
+
+/**
+ * struct ktimer4_list - argument of KTIMER4_IOC_LIST
+ * @timers: address of an array of &struct ktimer4_timer
+ * @count: its length, at least 1
+ * @next: 0 at first; updated to where the next call should go on
+ *
+ * Returns how many timers it stored, which is 0 only at the end. On a mapped
+ * queue without KTIMER4_TAGS, it lists the slots that are pending. Timers that
+ * change meanwhile may be missed.
+ */
+struct ktimer4_list {
+	__u64 timers;
+	__u32 count;
+	__u32 next;
+};
+
 #define KTIMER4_IOC		0xd4
 
-/* Any queue. SHUTDOWN takes 0, discards all timers and wakes all callers. */
+/*
+ * Any queue. SHUTDOWN takes 0, discards all timers and wakes all callers. OPEN
+ * takes 0 and returns a close-on-exec descriptor of a new queue, as if the
+ * caller had opened the device; it also works after shutdown.
+ */
 #define KTIMER4_IOC_INFO	_IOR(KTIMER4_IOC, 0x00, struct ktimer4_info)
 #define KTIMER4_IOC_SETUP	_IOW(KTIMER4_IOC, 0x01, struct ktimer4_setup)
 #define KTIMER4_IOC_SLEEP	_IOW(KTIMER4_IOC, 0x02, struct ktimer4_sleep)
 #define KTIMER4_IOC_WAIT	_IOWR(KTIMER4_IOC, 0x03, struct ktimer4_wait)
 #define KTIMER4_IOC_SHUTDOWN	_IO(KTIMER4_IOC, 0x04)
+#define KTIMER4_IOC_OPEN	_IO(KTIMER4_IOC, 0x05)
+#define KTIMER4_IOC_LIST	_IOWR(KTIMER4_IOC, 0x06, struct ktimer4_list)
 
 /* Plain queues */
 #define KTIMER4_IOC_CREATE	_IOWR(KTIMER4_IOC, 0x10, struct ktimer4_request)
@@ -293,5 +423,7 @@ struct ktimer4_fetch {
 #define KTIMER4_IOC_SYNC	_IO(KTIMER4_IOC, 0x21)
 #define KTIMER4_IOC_SYNC_MANY	_IOW(KTIMER4_IOC, 0x22, struct ktimer4_array)
 #define KTIMER4_IOC_FETCH	_IOW(KTIMER4_IOC, 0x23, struct ktimer4_fetch)
+#define KTIMER4_IOC_WAIT_FD	_IOW(KTIMER4_IOC, 0x24, struct ktimer4_wait_fd)
+#define KTIMER4_IOC_WATCHDOG	_IOW(KTIMER4_IOC, 0x25, struct ktimer4_watchdog)
 
 #endif /* _UAPI_LINUX_KTIMER4_H */
