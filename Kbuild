@@ -14,13 +14,14 @@ ccflags-y += -I$(src)/ktimer4 -I$(src)/ktimer4/include
 obj-$(CONFIG_KTIMER4) += ktimer4.o
 
 ktimer4-y := $(addprefix ktimer4/, \
-	heap.o pool.o \
-	base.o adjust.o timer.o tick.o \
-	callback.o work.o chan.o sleep.o \
-	queue.o table.o quota.o plain.o mapped.o \
-	device.o sysfs.o main.o)
+	$(addprefix heap/, heap.o pool.o table.o) \
+	$(addprefix engine/, base.o adjust.o timer.o) \
+	tick/tick.o \
+	$(addprefix api/, callback.o work.o chan.o sleep.o) \
+	$(addprefix queue/, queue.o quota.o plain.o mapped.o) \
+	device/device.o sysfs.o main.o)
 
-ktimer4-$(CONFIG_KTIMER4_DEBUG) += ktimer4/verify.o
+ktimer4-$(CONFIG_KTIMER4_DEBUG) += ktimer4/engine/verify.o
 
 ktimer4-$(CONFIG_KTIMER4_KUNIT_TEST) += $(addprefix kunit/, \
 	fake.o heap_test.o timer_test.o adjust_test.o shared_test.o model_test.o \

@@ -2,10 +2,10 @@
 
 #include <linux/module.h>
 
-#include "device.h"
-#include "pool.h"
+#include "device/device.h"
+#include "heap/pool.h"
 #include "sysfs.h"
-#include "tick.h"
+#include "tick/tick.h"
 #include "version.h"
 
 #define CREATE_TRACE_POINTS

@@ -5,7 +5,7 @@
 #include <linux/sysfs.h>
 
 #include "sysfs.h"
-#include "tick.h"
+#include "tick/tick.h"
 
 /* The kernel's own type, whose release may safely come after the module has gone. */
 static struct kobject *top_dir;

@@ -7,7 +7,7 @@
 
 #include <linux/tracepoint.h>
 
-#include "base.h"
+#include "engine/base.h"
 
 TRACE_EVENT(ktimer4_arm,
 	TP_PROTO(const struct ktimer4_node *node, s64 deadline, s64 period),

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 
 #include "fake.h"
-#include "tick.h"
+#include "tick/tick.h"
 
 #define PATIENCE	(120 * HZ)
 

@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "fake.h"
-#include "verify.h"
+#include "engine/verify.h"
 
 #define FAKE_GAP	(15 * USEC)
 

@@ -5,7 +5,7 @@
 
 #include <kunit/test.h>
 
-#include "timer.h"
+#include "engine/timer.h"
 
 #define FAKE_BASES	3
 #define FAKE_START	NSEC_PER_SEC

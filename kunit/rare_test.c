@@ -4,7 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "fake.h"
-#include "plain.h"
+#include "queue/plain.h"
 
 static void queue_free(void *q)
 {

@@ -2,7 +2,7 @@
 /* The kernel's side of the two words that it shares with userspace. */
 
 #include "fake.h"
-#include "look.h"
+#include "engine/look.h"
 
 #define T0	FAKE_START
 

@@ -2,7 +2,7 @@
 #ifndef KT4_VERIFY_H
 #define KT4_VERIFY_H
 
-#include "base.h"
+#include "engine/base.h"
 
 #ifdef CONFIG_KTIMER4_DEBUG
 const char *kt4_verify(struct kt4_base *base, bool quiet);

@@ -31,10 +31,10 @@
 
 #include <linux/rcupdate.h>
 
-#include "adjust.h"
-#include "look.h"
-#include "timer.h"
-#include "verify.h"
+#include "engine/adjust.h"
+#include "engine/look.h"
+#include "engine/timer.h"
+#include "engine/verify.h"
 
 /* Ends a run even on a clock that stands still while interrupts are off. */
 #define MAX_ROUNDS	512

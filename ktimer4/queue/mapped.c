@@ -9,8 +9,8 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "api.h"
-#include "mapped.h"
+#include "api/api.h"
+#include "queue/mapped.h"
 
 /* Takes no queue lock, since an ioctl's buffer may lie in the mapping. */
 static vm_fault_t mapped_fault(struct vm_fault *vmf)

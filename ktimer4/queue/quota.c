@@ -6,7 +6,7 @@
 #include <linux/sizes.h>
 #include <linux/xarray.h>
 
-#include "quota.h"
+#include "queue/quota.h"
 
 /* The mapping of so many slots still fits a 32-bit size. */
 #define LARGEST_LIMIT	SZ_64M

@@ -4,7 +4,7 @@
 
 #include <linux/log2.h>
 
-#include "base.h"
+#include "engine/base.h"
 
 /* A smaller heap is adjusted in one go, when it is locked anyway. */
 #define KT4_SMALL_HEAP		64

@@ -3,8 +3,8 @@
 #ifndef KT4_API_H
 #define KT4_API_H
 
-#include "tick.h"
-#include "timer.h"
+#include "tick/tick.h"
+#include "engine/timer.h"
 
 static inline int kt4_api_init(struct ktimer4_core *core, struct kt4_sink *sink, gfp_t gfp)
 {

@@ -3,8 +3,8 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "pool.h"
-#include "table.h"
+#include "heap/pool.h"
+#include "heap/table.h"
 
 #define TABLE_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN)
 

@@ -15,7 +15,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/sched/isolation.h>
 
-#include "tick.h"
+#include "tick/tick.h"
 
 #define GAP_NS		(15 * NSEC_PER_USEC)
 #define MAX_OVERHEAD_NS	(250 * NSEC_PER_USEC)

@@ -7,7 +7,7 @@
 #include <linux/sched.h>
 #include <linux/smp.h>
 
-#include "base.h"
+#include "engine/base.h"
 
 /* A base, and what runs it on the real clock. */
 struct kt4_tick {

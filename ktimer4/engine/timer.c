@@ -4,9 +4,9 @@
  * lifetimes.
  */
 
-#include "look.h"
-#include "timer.h"
-#include "verify.h"
+#include "engine/look.h"
+#include "engine/timer.h"
+#include "engine/verify.h"
 
 /* A node must hold a reservation in the pool from here until it is deleted. */
 void kt4_node_init(struct ktimer4_node *node, struct kt4_sink *sink, u16 state)

@@ -14,8 +14,8 @@
  * also how changes to shared deadlines are noticed, as nothing counts those.
  */
 
-#include "adjust.h"
-#include "look.h"
+#include "engine/adjust.h"
+#include "engine/look.h"
 
 #define SLICE_NS		(20 * NSEC_PER_USEC)
 #define URGENT_PAUSE_NS		(20 * NSEC_PER_USEC)

@@ -14,8 +14,8 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "api.h"
-#include "plain.h"
+#include "api/api.h"
+#include "queue/plain.h"
 
 #define READ_BATCH	32
 

@@ -15,7 +15,7 @@
 #include <linux/sched/mm.h>
 #include <linux/spinlock.h>
 
-#include "pool.h"
+#include "heap/pool.h"
 
 #define CHUNK_CREDIT	((int)KT4_CHUNK_ENTRIES - 1)
 #define MAX_CHUNKS	(KT4_POOL_MAX_ENTRIES / KT4_CHUNK_ENTRIES)

@@ -4,7 +4,7 @@
 
 #include <linux/uio.h>
 
-#include "queue.h"
+#include "queue/queue.h"
 
 int kt4_plain_request(struct kt4_queue *q, unsigned int command, struct ktimer4_request *request);
 int kt4_plain_ioctl(struct kt4_queue *q, unsigned int command, struct ktimer4_request __user *arg);

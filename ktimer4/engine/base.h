@@ -4,8 +4,8 @@
 
 #include <linux/prandom.h>
 
-#include "heap.h"
-#include "node.h"
+#include "heap/heap.h"
+#include "engine/node.h"
 
 /* How long one run may last. */
 #define KT4_BUDGET_NS		(50 * NSEC_PER_USEC)

@@ -4,7 +4,7 @@
 #include <linux/export.h>
 #include <linux/sched/signal.h>
 
-#include "api.h"
+#include "api/api.h"
 
 struct sleeper {
 	struct ktimer4_core core;

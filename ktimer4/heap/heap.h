@@ -12,7 +12,7 @@
 
 #include <linux/ktimer4.h>
 
-#include "pool.h"
+#include "heap/pool.h"
 
 struct kt4_entry {
 	s64 key;

@@ -3,7 +3,7 @@
 
 #include <linux/export.h>
 
-#include "api.h"
+#include "api/api.h"
 
 #ifdef CONFIG_LOCKDEP
 /* The callback may free its timer, so lockdep gets a copy of the map. */

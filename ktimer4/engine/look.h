@@ -14,7 +14,7 @@
 #ifndef KT4_LOOK_H
 #define KT4_LOOK_H
 
-#include "base.h"
+#include "engine/base.h"
 #include "trace.h"
 
 static __always_inline void kt4_leave_heap(struct kt4_base *base, struct ktimer4_node *node)

@@ -9,8 +9,8 @@
 #ifndef KT4_TIMER_H
 #define KT4_TIMER_H
 
-#include "adjust.h"
-#include "base.h"
+#include "engine/adjust.h"
+#include "engine/base.h"
 #include "trace.h"
 
 /* In place of a period: move the timer only if it is pending, and keep its period. */

@@ -10,10 +10,10 @@
 #include <linux/time_namespace.h>
 #include <linux/uaccess.h>
 
-#include "device.h"
-#include "mapped.h"
-#include "plain.h"
-#include "quota.h"
+#include "device/device.h"
+#include "queue/mapped.h"
+#include "queue/plain.h"
+#include "queue/quota.h"
 
 static int ioctl_info(struct kt4_queue *q, struct ktimer4_info __user *arg)
 {

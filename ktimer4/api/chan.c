@@ -11,7 +11,7 @@
 #include <linux/export.h>
 #include <linux/sched/signal.h>
 
-#include "api.h"
+#include "api/api.h"
 
 static void chan_deliver(struct kt4_sink *sink, const struct kt4_batch *batch)
 {

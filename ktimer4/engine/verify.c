@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "verify.h"
+#include "engine/verify.h"
 
 /* Larger heaps would hold interrupts off for long enough to trip watchdogs. */
 #define MAX_VERIFIED	16384

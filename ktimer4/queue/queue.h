@@ -5,8 +5,8 @@
 #include <linux/mutex.h>
 #include <linux/uidgid.h>
 
-#include "node.h"
-#include "table.h"
+#include "engine/node.h"
+#include "heap/table.h"
 
 /*
  * A queue's memory for one timer. It lives as long as the queue, however often

@@ -2,7 +2,7 @@
 
 #include <linux/threads.h>
 
-#include "heap.h"
+#include "heap/heap.h"
 
 /*
  * What a heap may hold beyond its timers' reservations: a directory, a chunk

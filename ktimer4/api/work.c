@@ -6,7 +6,7 @@
 
 #include <linux/export.h>
 
-#include "api.h"
+#include "api/api.h"
 
 static void work_deliver(struct kt4_sink *sink, const struct kt4_batch *batch)
 {

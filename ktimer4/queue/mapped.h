@@ -4,7 +4,7 @@
 
 #include <linux/mm_types.h>
 
-#include "queue.h"
+#include "queue/queue.h"
 
 int kt4_mapped_mmap(struct kt4_queue *q, struct vm_area_struct *vma);
 int kt4_mapped_grow(struct kt4_queue *q, unsigned long slots);

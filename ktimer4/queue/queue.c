@@ -13,9 +13,9 @@
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
 
-#include "api.h"
-#include "queue.h"
-#include "quota.h"
+#include "api/api.h"
+#include "queue/queue.h"
+#include "queue/quota.h"
 
 #define WAIT_STATE	(TASK_INTERRUPTIBLE | TASK_FREEZABLE)
 
