@@ -17,14 +17,34 @@ extern "C" {
  * -ESHUTDOWN after kt4_shutdown(), and -ECHILD in a forked child. A call that
  * takes an id gives -ENOENT if that timer has been deleted.
  *
- * Deadlines are kt4_now() times. A past one is due now, one below 1 is
- * reported as 1, and KT4_NEVER is pending but never fires. A timer is pending
- * from its arming until its event is taken; a running ticker always is.
+ * Deadlines are kt4_clock() times, which are kt4_now() times unless the clock
+ * is manual. A past one is due now, one below 1 is reported as 1, and KT4_NEVER
+ * is pending but never fires. A timer is pending from its arming until its
+ * event is taken; a running ticker always is.
  *
- * All calls but the two that close are thread-safe. None is async-signal-safe.
+ * All calls but the two that close are thread-safe. What a thread did before it
+ * armed a timer is visible to the thread that takes the event. Only
+ * kt4_watchdog_lapsed() is async-signal-safe.
+ *
+ * kt4_sleep(), kt4_next(), kt4_dispatch(), kt4_wait() and kt4_wait_fd() are
+ * cancellation points while they block. A cancelled call takes no event and
+ * leaks nothing. No other call is a cancellation point.
  */
 
 #define KT4_NEVER INT64_MAX
+
+/* kt4_options.flags */
+#define KT4_FALLBACK		(1U << 0)
+#define KT4_IN_PROCESS		(1U << 1)
+#define KT4_MANUAL_CLOCK	(1U << 2)
+
+/* What kt4_backend() returns */
+#define KT4_BACKEND_MODULE	0
+#define KT4_BACKEND_PROCESS	1
+
+/* kt4_timer.flags */
+#define KT4_TIMER_CHAN		(1U << 0)
+#define KT4_TIMER_AFTER		(1U << 1)
 
 struct kt4_queue;
 struct kt4_watchdog;
@@ -40,12 +60,22 @@ typedef uint64_t kt4_id;
  *	only on the most that the queue has held.
  * @slack_ns: a timer may fire as late as the next multiple of this, so that
  *	neighbours share a wake-up; none by default
+ * @flags: any of those below; with none, the queue needs the module
  * @reserved: zero
+ *
+ * KT4_FALLBACK runs the queue in this process if the module is not loaded. A
+ * lack of permission stays an error.
+ *
+ * KT4_IN_PROCESS always runs it in this process.
+ *
+ * KT4_MANUAL_CLOCK runs it in this process, on a clock that starts at one
+ * second and that only kt4_advance() moves.
  */
 struct kt4_options {
 	uint32_t max_timers;
 	int64_t slack_ns;
-	uint64_t reserved[4];
+	uint64_t flags;
+	uint64_t reserved[3];
 };
 
 /**
@@ -79,14 +109,88 @@ struct kt4_arm {
 };
 
 /**
+ * struct kt4_timer - the state of a timer
+ * @cookie: what it was created with
+ * @deadline_ns: when it is or was due, or 0 if it is not pending; for a ticker,
+ *	its oldest undelivered tick
+ * @period_ns: a running ticker's period, or 0
+ * @id: the timer
+ * @flags: KT4_TIMER_CHAN if kt4_create_chan() made it, KT4_TIMER_AFTER if
+ *	kt4_after() did
+ * @reserved: zero
+ */
+struct kt4_timer {
+	uint64_t cookie;
+	int64_t deadline_ns;
+	int64_t period_ns;
+	kt4_id id;
+	uint64_t flags;
+	uint64_t reserved[3];
+};
+
+/**
+ * struct kt4_usage - what a queue holds
+ * @timers: the timers that have been created and not deleted
+ * @pending: those of @timers that are pending
+ * @due: those of @pending whose deadline has passed
+ * @slots: how many timers the queue has memory for
+ * @max_timers: the most timers that it may hold
+ * @reserved: zero
+ */
+struct kt4_usage {
+	uint32_t timers;
+	uint32_t pending;
+	uint32_t due;
+	uint32_t slots;
+	uint32_t max_timers;
+	uint32_t reserved[3];
+};
+
+/**
+ * typedef kt4_handler - what kt4_dispatch() calls for each event
+ * @arg: as given to kt4_dispatch()
+ * @event: valid until the handler returns
+ */
+typedef void kt4_handler(void *arg, const struct kt4_event *event);
+
+/**
+ * typedef kt4_visitor - what kt4_for_each() calls for each timer
+ * @arg: as given to kt4_for_each()
+ * @timer: valid until the visitor returns
+ *
+ * Return: 0 to go on, or another value to end the walk.
+ */
+typedef int kt4_visitor(void *arg, const struct kt4_timer *timer);
+
+/**
  * kt4_open() - open a queue of timers
  * @q: receives the queue
  * @options: NULL for the defaults
  *
- * Return: 0, -ENODEV (the module is not loaded), -EACCES, -E2BIG (max_timers
- * is above the module's limit), -EINVAL, -EMFILE or -ENOMEM.
+ * The queue belongs to the calling process, and ends when that exits or calls
+ * exec.
+ *
+ * Return: 0, -ENODEV (the module is not loaded), -EPROTO (it is older than the
+ * library), -EACCES, -E2BIG (max_timers is above the module's limit), -EAGAIN
+ * (after mlockall(), max_timers needs more than may be locked), -EINVAL,
+ * -EMFILE, -ENFILE or -ENOMEM.
  */
 int kt4_open(struct kt4_queue **q, const struct kt4_options *options);
+
+/**
+ * kt4_open_via() - open a queue without access to the device
+ * @fd: the descriptor of any other queue, or of /dev/ktimer4
+ * @q: receives the queue
+ * @options: NULL for the defaults
+ *
+ * This works after setuid(), chroot() or fork(). The new queue shares nothing
+ * with the other, and counts against the limits of the caller's present user.
+ * A child cannot call kt4_fd() on its parent's queue, so do that before fork().
+ *
+ * Return: as kt4_open(), or -EBADF. A descriptor that is not the module's gives
+ * -ENODEV, or with KT4_FALLBACK a queue in this process.
+ */
+int kt4_open_via(int fd, struct kt4_queue **q, const struct kt4_options *options);
 
 /**
  * kt4_close() - discard a queue's timers and free it
@@ -100,7 +204,8 @@ void kt4_close(struct kt4_queue *q);
  * kt4_shutdown() - discard a queue's timers and release its blocked threads
  * @q: the queue, which must still be closed
  *
- * Blocked and later calls give -ESHUTDOWN, and the descriptor polls POLLHUP.
+ * Blocked and later calls give -ESHUTDOWN. The descriptor polls POLLHUP, or for
+ * a queue in this process, POLLIN.
  *
  * Return: 0 or a negative errno.
  */
@@ -110,11 +215,21 @@ int kt4_shutdown(struct kt4_queue *q);
  * kt4_fd() - get the descriptor to poll
  * @q: the queue
  *
- * It is readable while kt4_next() has an event. Do not read or close it.
+ * It is readable while kt4_next() has an event. Do not read or close it. That of
+ * a queue in this process may also be readable with no event, until the next
+ * kt4_next() or kt4_dispatch().
  *
  * Return: the descriptor, also after shutdown, or -ECHILD.
  */
 int kt4_fd(const struct kt4_queue *q);
+
+/**
+ * kt4_backend() - ask what runs a queue
+ * @q: the queue
+ *
+ * Return: KT4_BACKEND_MODULE or KT4_BACKEND_PROCESS.
+ */
+int kt4_backend(const struct kt4_queue *q);
 
 /**
  * kt4_now() - read the clock
@@ -130,6 +245,35 @@ int64_t kt4_now(void);
  * Return: the deadline, or KT4_NEVER if it is too far off to hold.
  */
 int64_t kt4_deadline(int64_t duration_ns);
+
+/**
+ * kt4_clock() - read a queue's clock
+ * @q: the queue
+ *
+ * Return: the manual clock if the queue has one, or else kt4_now().
+ */
+int64_t kt4_clock(const struct kt4_queue *q);
+
+/**
+ * kt4_deadline_in() - turn a duration into a deadline on a queue's clock
+ * @q: the queue
+ * @duration_ns: time from now; a negative one counts as 0
+ *
+ * Return: the deadline, or KT4_NEVER if it is too far off to hold.
+ */
+int64_t kt4_deadline_in(const struct kt4_queue *q, int64_t duration_ns);
+
+/**
+ * kt4_advance() - move a manual clock forward
+ * @q: a queue that was opened with KT4_MANUAL_CLOCK
+ * @duration_ns: how far; the clock stops just short of KT4_NEVER
+ *
+ * The timers that it passes become due, in the order of their deadlines, and
+ * the sleeps and waits that it passes end. It runs no handler.
+ *
+ * Return: 0, -EINVAL (a negative duration) or -EOPNOTSUPP (the clock is real).
+ */
+int kt4_advance(struct kt4_queue *q, int64_t duration_ns);
 
 /**
  * kt4_strerror() - explain an error, and what to do about it
@@ -170,13 +314,28 @@ int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie);
 int kt4_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
 
 /**
+ * kt4_create_chan() - make an unarmed timer for threads to wait on
+ * @q: the queue
+ * @cookie: comes back in the timer's events
+ * @id: receives the timer's id
+ *
+ * Only kt4_wait() and kt4_wait_fd() see a channel timer. It never makes the
+ * descriptor readable, and kt4_next() and kt4_dispatch() never get its events.
+ * While no thread waits on it, arming it makes no system call and its deadline
+ * causes no interrupt.
+ *
+ * Return: as kt4_create().
+ */
+int kt4_create_chan(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
+
+/**
  * kt4_reset() - arm a timer to fire once
  * @q: the queue
  * @id: the timer
  * @deadline_ns: when
  *
  * An event that was not yet taken is dropped. Moving a deadline later, before it
- * has passed, makes no system call.
+ * has passed, makes no system call. Nor do most other armings in a busy queue.
  *
  * Return: 1 if the timer was pending, 0 if not, or a negative errno.
  */
@@ -220,9 +379,65 @@ int kt4_stop(struct kt4_queue *q, kt4_id id);
  * @q: the queue
  * @id: the timer
  *
+ * Another thread may still be handling an event that it took earlier. To free
+ * what the handler uses, call kt4_delete_sync() instead.
+ *
  * Return: 1 if the timer was pending, 0 if not, or a negative errno.
  */
 int kt4_delete(struct kt4_queue *q, kt4_id id);
+
+/**
+ * kt4_delete_sync() - free a timer, and wait for its handler to return
+ * @q: the queue
+ * @id: the timer
+ *
+ * Does what kt4_delete() does, and then waits until no kt4_dispatch() is running
+ * a handler for the timer, even if the result is -ENOENT or -ESHUTDOWN. Do not
+ * hold a lock that the handler takes.
+ *
+ * Inside a handler it does not wait, so that two handlers cannot deadlock. A
+ * handler may free an object whose only timer is its own. If the object has
+ * other timers, note it, and delete them after kt4_dispatch() has returned.
+ *
+ * Return: as kt4_delete().
+ */
+int kt4_delete_sync(struct kt4_queue *q, kt4_id id);
+
+/**
+ * kt4_query() - ask for the state of a timer
+ * @q: the queue
+ * @id: the timer
+ * @timer: receives the state
+ *
+ * Return: 1 if the timer is pending, 0 if not, or a negative errno.
+ */
+int kt4_query(struct kt4_queue *q, kt4_id id, struct kt4_timer *timer);
+
+/**
+ * kt4_for_each() - visit every timer of a queue
+ * @q: the queue
+ * @visitor: called for each timer, in no particular order; it may make any call
+ *	on the queue but kt4_close()
+ * @arg: passed to @visitor
+ *
+ * A timer that exists throughout is visited once. One that is created or deleted
+ * meanwhile may or may not be. Shutdown discards the timers, so walk first.
+ *
+ * Return: 0, the value with which @visitor ended the walk, or a negative errno.
+ */
+int kt4_for_each(struct kt4_queue *q, kt4_visitor *visitor, void *arg);
+
+/**
+ * kt4_counts() - count a queue's timers
+ * @q: the queue
+ * @usage: receives the counts
+ *
+ * It walks the queue as kt4_for_each() does, so it takes time in proportion to
+ * the most timers that the queue has held.
+ *
+ * Return: 0 or a negative errno.
+ */
+int kt4_counts(struct kt4_queue *q, struct kt4_usage *usage);
 
 /**
  * kt4_next() - take the next event of any timer
@@ -234,6 +449,27 @@ int kt4_delete(struct kt4_queue *q, kt4_id id);
  * -EINTR after a signal handler has run.
  */
 int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns);
+
+/**
+ * kt4_dispatch() - run a handler on the next events
+ * @q: the queue
+ * @handler: called in this thread for each event; it may make any call on the
+ *	queue but kt4_close()
+ * @arg: passed to @handler
+ * @until_ns: when to give up: 0 does not block, KT4_NEVER waits for ever
+ *
+ * Waits as kt4_next() does, and then handles up to 64 events, each timer at most
+ * once. The descriptor stays readable if more are due, so call it once for each
+ * round of a level-triggered event loop.
+ *
+ * Each event is taken just before its handler runs, so a handler may stop or
+ * delete any timer. One timer's handlers never overlap, however many threads
+ * dispatch: its next event waits until the handler has returned.
+ *
+ * Return: the number of events handled, 0 if @until_ns came first, or an error
+ * of kt4_next().
+ */
+int kt4_dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t until_ns);
 
 /**
  * kt4_wait() - take the next event of one timer
@@ -250,18 +486,50 @@ int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns);
 int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t until_ns);
 
 /**
+ * kt4_wait_fd() - wait for a descriptor, or until a channel timer is due
+ * @q: the queue
+ * @id: a timer from kt4_create_chan()
+ * @fd: the descriptor; a negative one is ignored, as by poll()
+ * @events: what to wait for, as for poll()
+ *
+ * The caller follows resets, and keeps waiting if the timer is stopped. It takes
+ * no event, so a deadline that has passed releases every waiter, now and later,
+ * until the timer is reset or stopped, or kt4_wait() takes its event.
+ *
+ * Return: 0 if the timer is due, even if @fd is ready too; the poll events of
+ * @fd; -ENOENT once the timer is deleted; -EINVAL if it is not a channel timer;
+ * -EINTR after a signal handler has run; or -ENOMEM.
+ */
+int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events);
+
+/**
  * kt4_watchdog_open() - make a watchdog that signals a thread
  * @dog: receives the watchdog, which starts at its first kick
  * @timeout_ns: how long it may go without a kick
  * @signo: the signal; not a real-time one, whose queue could overflow
  * @tid: the thread to signal, or 0 for the caller
  *
- * The kernel sends the signal itself, once for each lapse.
+ * The kernel sends the signal itself, once for each lapse, so a watchdog needs
+ * the module. A thread of another process gets the signal only if this process
+ * may still send it, and no thread gets it after it has called exec.
  *
  * Return: 0, -EINVAL, -ESRCH (no such thread), -EPERM (the caller may not
  * signal it), or an error of kt4_open() or kt4_create().
  */
 int kt4_watchdog_open(struct kt4_watchdog **dog, int64_t timeout_ns, int signo, pid_t tid);
+
+/**
+ * kt4_watchdog_open_via() - make a watchdog without access to the device
+ * @fd: as for kt4_open_via()
+ * @dog: receives the watchdog, which starts at its first kick
+ * @timeout_ns: how long it may go without a kick
+ * @signo: the signal; not a real-time one
+ * @tid: the thread to signal, or 0 for the caller
+ *
+ * Return: as kt4_watchdog_open(), or -EBADF.
+ */
+int kt4_watchdog_open_via(int fd, struct kt4_watchdog **dog, int64_t timeout_ns, int signo,
+			  pid_t tid);
 
 /**
  * kt4_watchdog_kick() - start a watchdog's timeout afresh
@@ -272,6 +540,37 @@ int kt4_watchdog_open(struct kt4_watchdog **dog, int64_t timeout_ns, int signo, 
  * Return: 0 or a negative errno.
  */
 int kt4_watchdog_kick(struct kt4_watchdog *dog);
+
+/**
+ * kt4_watchdog_kick_until() - give a watchdog a deadline in place of its timeout
+ * @dog: the watchdog
+ * @deadline_ns: the kt4_now() time at which it lapses, earlier or later than before
+ *
+ * The next kt4_watchdog_kick() goes back to the timeout.
+ *
+ * Return: 0 or a negative errno.
+ */
+int kt4_watchdog_kick_until(struct kt4_watchdog *dog, int64_t deadline_ns);
+
+/**
+ * kt4_watchdog_set_timeout() - change a watchdog's timeout, from its next kick on
+ * @dog: the watchdog
+ * @timeout_ns: how long it may go without a kick
+ *
+ * Return: 0, -EINVAL if @timeout_ns is below 1, or -ECHILD.
+ */
+int kt4_watchdog_set_timeout(struct kt4_watchdog *dog, int64_t timeout_ns);
+
+/**
+ * kt4_watchdog_lapsed() - ask whether a watchdog has run out
+ * @dog: the watchdog
+ *
+ * A signal handler may call this, to tell the watchdog's signal from another.
+ *
+ * Return: 1 if it has lapsed and has not been kicked or stopped since, 0 if not,
+ * or -ECHILD.
+ */
+int kt4_watchdog_lapsed(const struct kt4_watchdog *dog);
 
 /**
  * kt4_watchdog_stop() - pause a watchdog until its next kick
