@@ -22,11 +22,11 @@ module:
 tools:
 	@$(MAKE) -C tools
 
-demo: ## Run the examples in a VM
+demo: ## Run the examples in a VM [KERNEL=6.12|host]
 	@scripts/vm --kernel $(or $(KERNEL),6.12) --tools 'cli examples' demo.sh
 
-shell: ## Open a shell in a VM with the module loaded [KERNEL=6.12]
-	@scripts/vm --kernel $(or $(KERNEL),6.12)
+shell: ## Open a shell in a VM with the module loaded [KERNEL=6.12|host]
+	@scripts/vm --kernel $(or $(KERNEL),6.12) $(if $(filter host,$(KERNEL)),--tools 'cli examples')
 
 test: ## Run KUnit on UML, then the selftests on Linux 6.12 [ONLY=glob]
 	@scripts/run-suites 'kunit uml' 'selftests 6.12' 'counted 6.12' 'isolated 6.12'
@@ -40,8 +40,9 @@ test-stock: ## Run the selftests on 6.1, on PREEMPT_RT, and as 32-bit programs
 	@scripts/run-suites $(stock)
 
 test-kernels: ## Run the selftests on all stock kernels, and KUnit on the newest
-	@scripts/run-suites 'selftests 6.12' $(stock) 'selftests 6.1 --bits 32' \
-		'selftests 6.12-rt --bits 32' 'isolated 6.1' 'isolated 6.12-rt' 'kunit uml-next'
+	@scripts/run-suites 'selftests 5.10' 'selftests 6.12' 'selftests next' 'selftests next-rt' \
+		$(stock) 'selftests 6.1 --bits 32' 'selftests 6.12-rt --bits 32' 'realtime next-rt' \
+		'isolated 6.1' 'isolated 6.12-rt' 'isolated next' 'kunit uml-next'
 
 test-arm64: ## Cross-build, and run the selftests on arm64
 	@scripts/run-suites 'selftests 6.12-arm64'
@@ -65,7 +66,7 @@ clean: ## Remove what was built here; cached kernels stay
 	@$(RM) -r .build
 	@find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' -o -name Module.symvers \
-		-o -name modules.order \) -exec $(RM) {} +
+		-o -name modules.order -o -name '*.result' -o -name results.inc \) -exec $(RM) {} +
 
 help: ## List the targets
 	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 15

@@ -4,7 +4,7 @@
 # Sourced by the host scripts: paths, messages, packages and the cache.
 
 set -euo pipefail
-shopt -s inherit_errexit nullglob
+shopt -s extglob inherit_errexit nullglob
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 CACHE=$(realpath -m "${KTIMER4_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ktimer4}")
@@ -26,6 +26,16 @@ die() {
 usage() {
 	sed -n '4,/^$/s/^# \?//p' "$0"
 	exit "$1"
+}
+
+# Print the code name of the host's Debian release, or fail if it is not 12 or 13.
+debian_release() {
+	grep -qx ID=debian /etc/os-release &&
+		grep -oxP 'VERSION_CODENAME=\K(bookworm|trixie)' /etc/os-release
+}
+
+on_debian() {
+	debian_release >/dev/null
 }
 
 # lock FILE: hold FILE's lock until this shell or subshell exits.
