@@ -46,6 +46,9 @@ install-user: tools ## Install only the library, its headers and the command
 ifeq ($(DESTDIR)$(shell id -u),0)
 	ldconfig
 endif
+ifeq ($(DESTDIR),)
+	@$(packaging)/check-paths $(LIBDIR)/$(soname) $(pkg-config)
+endif
 
 install-module: module
 	$(call put,ktimer4.ko,/lib/modules/$(release)/updates/ktimer4.ko)
