@@ -10,6 +10,7 @@
 #define US	1000LL
 #define MS	(1000 * US)
 #define SEC	(1000 * MS)
+#define HOUR	(3600 * SEC)
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define PRINTF_LIKE	__attribute__((__format__(__printf__, 1, 2)))
@@ -26,6 +27,8 @@ struct cell {
 extern struct cell cell;
 
 bool wanted(const char *workload);
+/* All that are wanted of this cell, with commas between them. */
+const char *wanted_list(void);
 void report(const char *workload, const char *metric, double value);
 void report_lateness(const char *workload, int64_t *samples, size_t count);
 /* The subject or the machine cannot do this, which is a result too. */
@@ -58,6 +61,12 @@ static inline uint32_t draw(uint32_t below)
 	return (random_state >> 32) * below >> 32;
 }
 
+/* As @i goes from 0 to cell.timers - 1, this visits each timer once, out of order. */
+static inline uint32_t scattered(uint32_t i)
+{
+	return i * 2654435761ULL % cell.timers;
+}
+
 static inline struct timespec to_timespec(uint64_t ns)
 {
 	return (struct timespec){ ns / SEC, ns % SEC };
@@ -67,25 +76,46 @@ static inline struct timespec to_timespec(uint64_t ns)
 extern const char *const kernel_subjects[];
 /* A clock that stops while this CPU is idle, or -1 without ktimer4_bench.ko. */
 int64_t busy_time(void);
+/* Sleep, and return how much of that time the CPU was busy. */
+int64_t busy_for(int64_t duration);
 
 /* arity.c */
 extern const char *const heap_subjects[];
 
-/* scale.c: @prepare and @trial alternate; @trial does cell.ops operations. */
-void measure_scaling(const char *workload, void (*set_up)(void), void (*prepare)(void),
-		     void (*trial)(void));
+/* scale.c: two workers each call @set_up, and then @prepare and @trial in turn. */
+struct scaling {
+	const char *workload;
+	void (*set_up)(void);
+	void (*prepare)(void);		/* may be NULL */
+	void (*trial)(void);		/* does cell.ops operations */
+};
+
+void scale_processes(const struct scaling *scaling);
+void scale_threads(const struct scaling *scaling);
 
 /* The scenarios. Each builds one population of timers for its workloads. */
 void run_operations(void);
+void run_arm_calls(void);
+void run_extend_marked(void);
 void run_scale(void);
+void run_threads(void);
+void run_go_operations(void);
+void run_totals(void);
+void run_hold_up(void);
 void run_burst(void);
+void run_tickers(void);
 void run_stall_adjust(void);
 void run_stall_close(void);
 void run_gateway(void);
 void run_gateway_herd(void);
 void run_gateway_heartbeat(void);
 void run_worker(void);
+void run_mixed(void);
+void run_connections(void);
 void run_kernel(void);
+void run_kernel_push(void);
+void run_kernel_burst(void);
+void run_kernel_spaced(void);
 void run_kernel_scale(void);
 void run_heap(void);
 

@@ -6,7 +6,6 @@
 
 #include "peer.h"
 
-#define HOUR		(3600 * SEC)
 /* Ample time to create and arm one timer, for the slowest peer. */
 #define ARM_ALLOWANCE	(15 * US)
 /* Equal deadlines would spare a heap its sifting. */
@@ -91,13 +90,17 @@ static void arm_burst(bool again)
 		give_up("arming took too long");
 }
 
-static void take_burst(void)
+/* Returns when the burst began, for this peer. */
+static int64_t take_burst(void)
 {
+	int64_t from = due + peer->clock_error;
+
 	/* Do not charge a peer for the rounding of its sleep. */
 	if (peer->coarse)
-		sleep_until(due);
+		sleep_until(from);
 	while (remaining)
 		peer->wait();
+	return from;
 }
 
 void run_burst(void)
@@ -106,9 +109,11 @@ void run_burst(void)
 	expired = on_expiry;
 	peer->open(cell.timers);
 	if (wanted("expire")) {
+		int64_t from;
+
 		arm_burst(false);
-		take_burst();
-		report("expire", "cost", (double)(finished - due) / cell.timers);
+		from = take_burst();
+		report("expire", "cost", (double)(finished - from) / cell.timers);
 	}
 	if (wanted("stall")) {
 		arm_burst(wanted("expire"));
@@ -122,10 +127,11 @@ static void arm_far_off(void)
 {
 	int64_t first = now() + HOUR;
 
-	peer_choose(cell.timers);
-	peer->open(cell.timers);
+	peer_choose(cell.timers + 1);
+	peer->open(cell.timers + 1);
 	for (uint32_t timer = 0; timer < cell.timers; timer++)
 		peer->add(timer, stamp(first + draw(100000000) * US));
+	peer_catch_up();
 	settle();
 }
 
@@ -144,7 +150,9 @@ void run_stall_adjust(void)
 	/* The pass is over when the heap has shrunk, and then stopped shrinking. */
 	patience = now() + 20 * SEC;
 	for (int64_t before = len, after;; before = after) {
-		sleep_until(now() + 20 * MS);
+		/* Each call on the queue does a slice of it. */
+		for (unsigned int i = 0; i < 1000; i++)
+			peer->visit(1);
 		after = module_counter("len");
 		if (after == before && after <= len - cell.timers / 4)
 			break;

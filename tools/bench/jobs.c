@@ -5,7 +5,6 @@
  * same for every peer, and each deadline counts from its burst's arrival.
  */
 #include <sys/param.h>
-#include <sys/timerfd.h>
 
 #include "peer.h"
 
@@ -22,6 +21,13 @@
 #define WORKER_TIMEOUT		(5 * SEC)
 #define WORKER_REPLY		(50 * MS)
 #define CANCELLED_PERCENT	80
+
+#define MIXED_REQUESTS		5	/* for each connection in a gateway's timeout */
+#define MIXED_LENGTH		(2 * GATEWAY_TIMEOUT)
+#define MIXED_SHORTEST		(100 * MS)
+#define MIXED_LONGEST		(2 * SEC)
+#define MIXED_REPLY		(5 * MS)
+#define UNANSWERED_ONE_IN	100
 
 static int64_t start, arrival, busy_before;
 static int64_t *deadlines;	/* 0 once a timer is gone */
@@ -47,31 +53,31 @@ static void job_open(uint32_t capacity)
 	doomed = resident(capacity, sizeof(*doomed));
 	samples = resident(capacity, sizeof(*samples));
 	expired = on_expiry;
-	source = SYS(timerfd_create(CLOCK_MONOTONIC, 0));
+	source_open();
 	peer->open(capacity);
 	busy_before = busy_time();
 	start = now();
 	arrival = start;
 }
 
-/* Serve expiries until @time. */
-static void wait_until(int64_t time)
+/* Serve expiries until @time, and then the traffic that arrives. */
+static void burst_at(int64_t time, void (*traffic)(void))
 {
-	struct itimerspec spec = { .it_value = to_timespec(time) };
-
-	peer_flush();
+	arrival = time;
+	if (peer == &go_peer) {
+		go_note_burst(time);
+		traffic();
+		return;
+	}
 	if (now() > time + MAX_LAG)
 		give_up("cannot keep up with the traffic");
-	SYS(timerfd_settime(source, TFD_TIMER_ABSTIME, &spec, NULL));
-	for (source_ready = false; !source_ready;)
-		peer->wait();
-	arrival = time;
+	source_await(time, traffic);
 }
 
-static bool next_burst(int64_t duration)
+static void bursts(int64_t duration, void (*traffic)(void))
 {
-	wait_until(arrival + MS / 2 + draw(MS));
-	return arrival < start + duration;
+	while (arrival < start + duration)
+		burst_at(arrival + MS / 2 + draw(MS), traffic);
 }
 
 /* How many of @count things, spread evenly over each @period, have come by now. */
@@ -94,11 +100,14 @@ static void doom(uint32_t timer)
 
 static void job_close(const char *workload, uint64_t units)
 {
+	if (peer == &go_peer)
+		go_replay(units, doomed_count);
 	if (busy_before >= 0)
 		report(workload, "busy", (double)(busy_time() - busy_before) / units);
 	if (peer != &none_peer && expired_count != doomed_count)
 		fail("%u timers expired, not %u", expired_count, doomed_count);
 	report_lateness(workload, samples, expired_count);
+	report(workload, "held", source_held);
 }
 
 static uint32_t *live;		/* the timers of the connections that still talk */
@@ -110,7 +119,7 @@ static void deliver(uint64_t total, bool in_turn)
 {
 	void (*move)(uint32_t, union stamp) = peer->move;
 	int64_t deadline = arrival + GATEWAY_TIMEOUT;
-	union stamp when = stamp(deadline);
+	union stamp when = common_stamp(arrival, GATEWAY_TIMEOUT);
 
 	for (; packets < total; packets++) {
 		uint32_t timer = live[in_turn ? packets % live_count : draw(live_count)];
@@ -120,92 +129,180 @@ static void deliver(uint64_t total, bool in_turn)
 	}
 }
 
-static void gateway(const char *workload, unsigned int rate, bool in_turn)
+static uint32_t opened;		/* connections so far, and so the next one's timer */
+
+static uint32_t silent_each_timeout(void)
 {
-	uint32_t silent_each = cell.timers * SILENT_PERCENT / 100;
-	uint32_t silent_all = silent_each * (TIMEOUTS - 1), opened = 0;
+	return cell.timers * SILENT_PERCENT / 100;
+}
 
-	live = resident(cell.timers, sizeof(*live));
-	job_open(cell.timers + silent_all);
-	/* The last to fall silent needs a moment past its timeout. */
-	while (next_burst(TIMEOUTS * GATEWAY_TIMEOUT + MAX_LAG)) {
-		int64_t deadline = arrival + GATEWAY_TIMEOUT;
-		union stamp when = stamp(deadline);
+static void connect_at(uint32_t *place, union stamp when)
+{
+	*place = opened;
+	add(opened++, arrival + GATEWAY_TIMEOUT, when);
+}
 
-		while (live_count < MIN(cell.timers, 1 + so_far(cell.timers, GATEWAY_RAMP))) {
-			live[live_count++] = opened;
-			add(opened++, deadline, when);
-		}
-		/* A new connection takes the place of each that falls silent. */
-		while (doomed_count < MIN(silent_all, so_far(silent_each, GATEWAY_TIMEOUT))) {
-			uint32_t *place = &live[draw(live_count)];
+static void ramp_up(void)
+{
+	union stamp when = common_stamp(arrival, GATEWAY_TIMEOUT);
 
-			doom(*place);
-			*place = opened;
-			add(opened++, deadline, when);
-		}
-		deliver(so_far(cell.timers * rate, GATEWAY_TIMEOUT), in_turn);
+	while (live_count < MIN(cell.timers, 1 + so_far(cell.timers, GATEWAY_RAMP)))
+		connect_at(&live[live_count++], when);
+}
+
+/* A new connection takes the place of each that falls silent. */
+static void replace_silent(void)
+{
+	uint32_t each = silent_each_timeout();
+
+	while (doomed_count < MIN(each * (TIMEOUTS - 1), so_far(each, GATEWAY_TIMEOUT))) {
+		uint32_t *place = &live[draw(live_count)];
+
+		doom(*place);
+		connect_at(place, common_stamp(arrival, GATEWAY_TIMEOUT));
 	}
+}
+
+static void heartbeats(void)
+{
+	deliver(so_far(cell.timers * HEARTBEATS, GATEWAY_TIMEOUT), true);
+}
+
+static void gateway_traffic(void)
+{
+	if (live_count < cell.timers)
+		ramp_up();
+	replace_silent();
+	deliver(so_far(cell.timers * GATEWAY_PACKETS, GATEWAY_TIMEOUT), false);
+}
+
+static void heartbeat_traffic(void)
+{
+	if (live_count < cell.timers)
+		ramp_up();
+	replace_silent();
+	heartbeats();
+}
+
+static void gateway(const char *workload, void (*traffic)(void))
+{
+	live = resident(cell.timers, sizeof(*live));
+	job_open(cell.timers + silent_each_timeout() * (TIMEOUTS - 1));
+	/* The last to fall silent needs a moment past its timeout. */
+	bursts(TIMEOUTS * GATEWAY_TIMEOUT + MAX_LAG, traffic);
 	job_close(workload, packets);
 }
 
 void run_gateway(void)
 {
-	gateway("gateway", GATEWAY_PACKETS, false);
+	gateway("gateway", gateway_traffic);
 }
 
 void run_gateway_heartbeat(void)
 {
-	gateway("gateway-heartbeat", HEARTBEATS, true);
+	gateway("gateway-heartbeat", heartbeat_traffic);
+}
+
+static int64_t herd_behind;	/* the next silent connection's deadline */
+
+static void arm_herd(void)
+{
+	int64_t herd = start + GATEWAY_TIMEOUT;
+	union stamp when = common_stamp(arrival, herd - arrival);
+
+	herd_behind = herd + US;
+	for (uint32_t timer = 0; timer < cell.timers; timer++) {
+		if (timer % 100 < SILENT_PERCENT) {
+			add(timer, herd_behind, stamp(herd_behind));
+			doom(timer);
+			herd_behind += HERD_SPACING;
+		} else {
+			add(timer, herd, when);
+			live[live_count++] = timer;
+		}
+	}
 }
 
 /* All connections share their first deadline, and the silent ones expire just behind it. */
 void run_gateway_herd(void)
 {
-	int64_t herd, behind;
-
 	live = resident(cell.timers, sizeof(*live));
 	job_open(cell.timers);
 	/* Traffic starts when even the slowest peer has armed them all. */
-	start += cell.timers * 15 * US;
-	herd = start + GATEWAY_TIMEOUT;
-	behind = herd + US;
-	for (uint32_t timer = 0; timer < cell.timers; timer++) {
-		if (timer % 100 < SILENT_PERCENT) {
-			add(timer, behind, stamp(behind));
-			doom(timer);
-			behind += HERD_SPACING;
-		} else {
-			add(timer, herd, stamp(herd));
-			live[live_count++] = timer;
-		}
-	}
-	wait_until(start);
-	while (next_burst(behind + MAX_LAG - start))
-		deliver(so_far(cell.timers * HEARTBEATS, GATEWAY_TIMEOUT), true);
+	start += MS + cell.timers * 15 * US;
+	burst_at(arrival + MS, arm_herd);
+	arrival = start;
+	bursts(herd_behind + MAX_LAG - start, heartbeats);
 	job_close("gateway-herd", packets);
+}
+
+static uint32_t sent, settled;	/* messages or requests */
+
+static void worker_traffic(void)
+{
+	uint32_t total = cell.timers * TIMEOUTS;
+	uint32_t in_flight = cell.timers * WORKER_REPLY / WORKER_TIMEOUT;
+	uint64_t arrived = so_far(cell.timers, WORKER_TIMEOUT);
+	union stamp when = common_stamp(arrival, WORKER_TIMEOUT);
+
+	for (; sent < MIN(total, arrived); sent++)
+		add(sent, arrival + WORKER_TIMEOUT, when);
+	for (; settled < total && settled + in_flight < arrived; settled++) {
+		if (draw(100) < CANCELLED_PERCENT)
+			peer->remove(settled);
+		else
+			doom(settled);
+	}
 }
 
 /* cell.timers messages arrive in each timeout. Most are soon answered. */
 void run_worker(void)
 {
-	uint32_t total = cell.timers * TIMEOUTS, sent = 0, settled = 0;
-	uint32_t in_flight = cell.timers * WORKER_REPLY / WORKER_TIMEOUT;
+	job_open(cell.timers * TIMEOUTS);
+	bursts((TIMEOUTS + 1) * WORKER_TIMEOUT + MAX_LAG, worker_traffic);
+	job_close("worker", sent);
+}
 
-	job_open(total);
-	while (next_burst((TIMEOUTS + 1) * WORKER_TIMEOUT + MAX_LAG)) {
-		uint64_t arrived = so_far(cell.timers, WORKER_TIMEOUT);
-		int64_t deadline = arrival + WORKER_TIMEOUT;
-		union stamp when = stamp(deadline);
+static uint32_t requests;	/* in the whole job */
+static uint32_t *timer_of;	/* each request */
+/* The timers of answered requests are used again, the latest first, as memory would be. */
+static uint32_t *spares, spare_count;
 
-		for (; sent < MIN(total, arrived); sent++)
-			add(sent, deadline, when);
-		for (; settled < total && settled + in_flight < arrived; settled++) {
-			if (draw(100) < CANCELLED_PERCENT)
-				peer->remove(settled);
-			else
-				doom(settled);
+static void mixed_traffic(void)
+{
+	uint32_t rate = cell.timers * MIXED_REQUESTS;
+	uint32_t in_flight = rate * MIXED_REPLY / GATEWAY_TIMEOUT;
+	uint64_t arrived = so_far(rate, GATEWAY_TIMEOUT);
+
+	if (live_count < cell.timers)
+		ramp_up();
+	deliver(MIN(requests, arrived), true);
+	for (; sent < MIN(requests, arrived); sent++) {
+		int64_t deadline = arrival + MIXED_SHORTEST + draw(MIXED_LONGEST - MIXED_SHORTEST);
+
+		timer_of[sent] = spare_count ? spares[--spare_count] : opened++;
+		add(timer_of[sent], deadline, stamp(deadline));
+	}
+	for (; settled < requests && settled + in_flight < arrived; settled++) {
+		uint32_t timer = timer_of[settled];
+
+		if (settled % UNANSWERED_ONE_IN) {
+			peer->remove(timer);
+			spares[spare_count++] = timer;
+		} else {
+			doom(timer);
 		}
 	}
-	job_close("worker", total);
+}
+
+/* Each request pushes back its connection's idle deadline, and has a timeout of its own. */
+void run_mixed(void)
+{
+	requests = cell.timers * MIXED_REQUESTS * (MIXED_LENGTH / GATEWAY_TIMEOUT);
+	live = resident(cell.timers, sizeof(*live));
+	timer_of = resident(requests, sizeof(*timer_of));
+	spares = resident(cell.timers, sizeof(*spares));
+	job_open(2 * cell.timers);
+	bursts(MIXED_LENGTH + MIXED_LONGEST + MAX_LAG, mixed_traffic);
+	job_close("mixed", requests);
 }

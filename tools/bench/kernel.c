@@ -3,9 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "bench.h"
 #include "module/command.h"
+
+/* At least a jiffy, at any HZ. */
+#define JIFFY		(10 * MS)
+#define SPACING		(100 * US)
+#define SLACK		MS
 
 const char *const kernel_subjects[] = {
 	[BENCH_KTIMER4] = "ktimer4",
@@ -25,22 +32,35 @@ static int device(void)
 
 int64_t busy_time(void)
 {
-	struct bench_command command = { .action = BENCH_BUSY };
+	int64_t busy;
 
-	return ioctl(device(), BENCH_IOC_RUN, &command) ? -1 : command.ns;
+	return read(device(), &busy, sizeof(busy)) < 0 ? -1 : busy;
+}
+
+int64_t busy_for(int64_t duration)
+{
+	int64_t before = busy_time();
+
+	if (before < 0)
+		give_up("needs a tickless kernel, root, and " BENCH_DEVICE_NAME ".ko loaded");
+	sleep_until(now() + duration);
+	return busy_time() - before;
+}
+
+static struct bench_command send_command(struct bench_command command)
+{
+	if (device() < 0)
+		give_up("needs root, and " BENCH_DEVICE_NAME ".ko loaded");
+	command.subject = cell.variant;
+	SYS(ioctl(device(), BENCH_IOC_RUN, &command));
+	return command;
 }
 
 static struct bench_command run(enum bench_action action, uint32_t count)
 {
-	struct bench_command command = {
-		.action = action,
-		.subject = cell.variant,
-		.count = count,
-	};
+	struct bench_command command = { .action = action, .count = count };
 
-	if (device() < 0)
-		give_up("needs root, and " BENCH_DEVICE_NAME ".ko loaded");
-	SYS(ioctl(device(), BENCH_IOC_RUN, &command));
+	command = send_command(command);
 	if ((action == BENCH_STOP || action == BENCH_RESTART) && command.pending != count)
 		fail("%u of %u timers were pending", command.pending, count);
 	return command;
@@ -75,9 +95,7 @@ static void measure_stop(void)
 	after = busy_time();
 
 	len = module_counter("len");
-	background = -busy_time();
-	sleep_until(now() + quiet);
-	background += busy_time();
+	background = busy_for(quiet);
 	if (module_counter("len") != len || module_counter("zombies") > cell.timers / 4)
 		give_up("the adjust did not finish in time");
 	report("kernel-stop-total", "cost",
@@ -94,8 +112,70 @@ void run_kernel(void)
 	measure_stop();
 }
 
-static void nothing(void)
+/* A pass pushes each timer once, so only BENCH_REPUSH meets mod_timer()'s short cut. */
+static void measure_push(const char *workload, enum bench_action action)
 {
+	uint32_t passes = MAX(cell.ops / cell.timers, 1);
+	int64_t ns = 0;
+
+	for (uint32_t pass = 0; pass < passes; pass++) {
+		sleep_until(now() + JIFFY);
+		ns += run(action, cell.timers).ns;
+	}
+	report(workload, "cost", (double)ns / passes / cell.timers);
+}
+
+void run_kernel_push(void)
+{
+	run(BENCH_INIT, cell.timers);
+	run(BENCH_PUSH, cell.timers);
+	measure_push("kernel-push", BENCH_PUSH);
+	measure_push("kernel-push-again", BENCH_REPUSH);
+	run(BENCH_STOP, cell.timers);
+}
+
+/* All that the CPU does while the callbacks run, and how long after its deadline the last did. */
+static void measure_callbacks(const char *workload, int64_t spacing, int64_t slack)
+{
+	/* Ample for arming them or for running them, with timer_list's rounding. */
+	int64_t margin = 100 * MS + cell.timers * 3 * US;
+	int64_t first = now() + margin, last = first + (cell.timers - 1) * spacing;
+	int64_t from = first - 2 * JIFFY, busy;
+	struct bench_command fired, expire = {
+		.action = BENCH_EXPIRE,
+		.ns = first,
+		.spacing_ns = spacing,
+		.slack_ns = slack,
+	};
+
+	if (!wanted(workload))
+		return;
+	send_command(expire);
+	sleep_until(from);
+	if (run(BENCH_FIRED, 0).count)
+		give_up("the first callbacks ran before the measurement began");
+	busy = busy_for(last + margin - from);
+	fired = run(BENCH_FIRED, 0);
+	if (fired.count != cell.timers)
+		fail("%u of %u callbacks ran", fired.count, cell.timers);
+	if (fired.ns < last)
+		fail("the last callback ran early");
+	busy -= busy_for(last + margin - from);
+	report(workload, "cost", (double)busy / cell.timers);
+	report(workload, "elapsed", fired.ns - last);
+}
+
+void run_kernel_burst(void)
+{
+	run(BENCH_INIT, cell.timers);
+	measure_callbacks("kernel-burst", 0, 0);
+}
+
+void run_kernel_spaced(void)
+{
+	run(BENCH_INIT, cell.timers);
+	measure_callbacks("kernel-spaced", SPACING, 0);
+	measure_callbacks("kernel-slack", SPACING, SLACK);
 }
 
 static void restart(void)
@@ -105,5 +185,5 @@ static void restart(void)
 
 void run_kernel_scale(void)
 {
-	measure_scaling("kernel-scale", populate, nothing, restart);
+	scale_processes(&(struct scaling){ "kernel-scale", populate, NULL, restart });
 }

@@ -23,8 +23,13 @@
 #define MAX_COUNT	8000000
 #define CELL_SECONDS	600
 
-#define REAL_PEERS	"!(none|ktimer4-batch)"
-#define JOB_PEERS	"!(ktimer4-batch)"
+/* Subjects that differ from ktimer4 in one call run only where that call counts. */
+#define VARIANTS	"ktimer4-batch|ktimer4-dispatch"
+#define C_PEERS		"!(none|go|" VARIANTS ")"
+#define JOB_PEERS	"!(" VARIANTS ")"
+#define LIBRARY		"ktimer4|ktimer4-inproc"
+/* Those that put work off, and libev to compare them with. */
+#define LAZY_PEERS	LIBRARY "|lazy|libev"
 
 static const struct scenario {
 	void (*run)(void);
@@ -32,20 +37,37 @@ static const struct scenario {
 	const char *subjects;		/* those of the family that it suits */
 	const char *workloads[8];
 } scenarios[] = {
-	{ run_operations, peer_subjects, REAL_PEERS,
+	{ run_operations, peer_subjects, C_PEERS,
 	  { "arm", "memory", "wake", "churn", "earlier", "extend" } },
 	{ run_operations, peer_subjects, "ktimer4-batch", { "arm" } },
-	{ run_burst, peer_subjects, REAL_PEERS, { "expire", "stall" } },
+	{ run_operations, peer_subjects, "ktimer4-dispatch", { "wake" } },
+	{ run_go_operations, peer_subjects, "go",
+	  { "arm", "memory", "wake", "churn", "earlier", "extend", "expire" } },
+	{ run_arm_calls, peer_subjects, C_PEERS "|ktimer4-batch", { "arm-calls" } },
+	{ run_extend_marked, peer_subjects, LIBRARY, { "extend-marked" } },
+	{ run_totals, peer_subjects, LAZY_PEERS "|ktimer4-plain",
+	  { "arm-total", "churn-total", "extend-total", "earlier-total" } },
+	{ run_totals, peer_subjects, "ktimer4-batch", { "arm-total" } },
+	{ run_hold_up, peer_subjects, LAZY_PEERS, { "hold-up" } },
+	{ run_burst, peer_subjects, C_PEERS, { "expire", "stall" } },
+	{ run_burst, peer_subjects, "ktimer4-dispatch", { "expire" } },
+	{ run_tickers, peer_subjects, LAZY_PEERS "|" VARIANTS, { "tickers" } },
 	{ run_stall_adjust, peer_subjects, "ktimer4-plain", { "stall-adjust" } },
 	{ run_stall_close, peer_subjects, "ktimer4|ktimer4-plain", { "stall-close" } },
 	{ run_gateway, peer_subjects, JOB_PEERS, { "gateway" } },
 	{ run_gateway_herd, peer_subjects, JOB_PEERS, { "gateway-herd" } },
 	{ run_gateway_heartbeat, peer_subjects, JOB_PEERS, { "gateway-heartbeat" } },
 	{ run_worker, peer_subjects, JOB_PEERS, { "worker" } },
+	{ run_mixed, peer_subjects, JOB_PEERS, { "mixed" } },
+	{ run_connections, peer_subjects, "ktimer4", { "connections" } },
 	{ run_scale, peer_subjects, "ktimer4|lazy", { "scale" } },
+	{ run_threads, peer_subjects, LIBRARY, { "threads" } },
 	{ run_kernel, kernel_subjects, "*",
 	  { "kernel-init", "kernel-arm", "kernel-extend", "kernel-restart", "kernel-stop",
 	    "kernel-stop-total" } },
+	{ run_kernel_push, kernel_subjects, "*", { "kernel-push", "kernel-push-again" } },
+	{ run_kernel_burst, kernel_subjects, "*", { "kernel-burst" } },
+	{ run_kernel_spaced, kernel_subjects, "*", { "kernel-spaced", "kernel-slack" } },
 	{ run_kernel_scale, kernel_subjects, "*", { "kernel-scale" } },
 	{ run_heap, heap_subjects, "*", { "heap-push", "heap-rekey" } },
 };
@@ -75,10 +97,21 @@ bool wanted(const char *workload)
 	return false;
 }
 
+const char *wanted_list(void)
+{
+	static char list[256];
+	char *end = list;
+
+	for (const char *const *name = scenario->workloads; *name; name++)
+		if (wanted(*name))
+			end += sprintf(end, "%s%s", end == list ? "" : ",", *name);
+	return list;
+}
+
 static void print_row(const char *workload, const char *metric, const char *value)
 {
 	if (wanted(workload))
-		printf("%-17s %-13s %7u %-9s %s\n", workload, cell.name, cell.timers, metric,
+		printf("%-17s %-16s %7u %-9s %s\n", workload, cell.name, cell.timers, metric,
 		       value);
 }
 

@@ -4,7 +4,7 @@
 
 #include "peer.h"
 
-#define FAR		(24 * 3600 * SEC)
+#define FAR		(24 * HOUR)
 #define SPREAD_MS	100000
 /* No two deadlines of a loop tie, even in a peer that counts milliseconds. */
 #define STEP		MS
@@ -29,6 +29,11 @@ static void replay(void (*call)(uint32_t timer, union stamp when))
 	for (const struct step *step = script, *end = step + steps; step < end; step++)
 		call(step->timer, step->when);
 	peer_flush();
+}
+
+static void replay_adds(void)
+{
+	replay(peer->add);
 }
 
 static void replay_moves(void)
@@ -56,15 +61,32 @@ static void set_steps(void)
 		steps = MIN(steps, MAX(LINEAR_STEPS / cell.timers, LINEAR_MIN_OPS));
 }
 
+/* A deadline past all the others. */
+static union stamp latest(void)
+{
+	return peer->common ? peer->common(2 * FAR) : stamp(last += STEP);
+}
+
+static void write_arm(void)
+{
+	first = now() + FAR;
+	last = first + SPREAD_MS * MS;
+	steps = cell.timers;
+	for (uint32_t i = 0; i < steps; i++)
+		script[i] = (struct step){ i, stamp(first + draw(SPREAD_MS * 1000) * US) };
+}
+
 static void write_extend(void)
 {
 	set_steps();
 	for (uint32_t i = 0; i < steps; i++)
-		script[i] = (struct step){ draw(cell.timers), stamp(last += STEP) };
+		script[i] = (struct step){ draw(cell.timers), latest() };
 }
 
 static void write_earlier(void)
 {
+	/* Or most of the timers would still be marked from the last trial. */
+	peer_catch_up();
 	set_steps();
 	for (uint32_t i = 0; i < steps; i++)
 		script[i] = (struct step){ draw(cell.timers), stamp(first -= STEP) };
@@ -76,7 +98,7 @@ static void write_churn(void)
 {
 	set_steps();
 	for (uint32_t i = 0; i < steps; i++)
-		script[i] = (struct step){ cell.timers, stamp(last += STEP) };
+		script[i] = (struct step){ cell.timers, latest() };
 }
 
 static void measure(const char *workload, void (*write)(void), void (*work)(void))
@@ -90,7 +112,7 @@ static void measure(const char *workload, void (*write)(void), void (*work)(void
 
 		write();
 		start = now();
-		work();
+		peer_run(work);
 		report(workload, "cost", (double)(now() - start) / steps);
 	}
 	/* In a pass of its own, since counting makes system calls dearer. */
@@ -119,28 +141,35 @@ static void await(bool among_all)
 		peer->wait();
 }
 
-static void populate(void)
+static void choose(void)
 {
-	int64_t start, free_before = -1;
-
 	peer_choose(cell.timers + 1);
 	expired = on_expiry;
 	script = resident(MAX(cell.timers, cell.ops), sizeof(*script));
+}
+
+static void arm_all(void)
+{
+	int64_t start;
+
+	peer->open(cell.timers + 1);
+	write_arm();
+	start = now();
+	peer_run(replay_adds);
+	report("arm", "cost", (double)(now() - start) / steps);
+}
+
+static void populate(void)
+{
+	int64_t free_before = -1;
+
+	choose();
 	if (wanted("memory")) {
 		settle();
 		free_before = free_bytes();
 	}
-	peer->open(cell.timers + 1);
-
-	first = now() + FAR;
-	last = first + SPREAD_MS * MS;
-	steps = cell.timers;
-	for (uint32_t i = 0; i < steps; i++)
-		script[i] = (struct step){ i, stamp(first + draw(SPREAD_MS * 1000) * US) };
-	start = now();
-	replay(peer->add);
-	report("arm", "cost", (double)(now() - start) / steps);
-
+	arm_all();
+	peer_catch_up();
 	if (free_before >= 0) {
 		settle();
 		report("memory", "bytes", (double)(free_before - free_bytes()) / cell.timers);
@@ -177,6 +206,7 @@ static void check_calls(void)
 	for (uint32_t timer = 0; timer < 3; timer++)
 		peer->move(timer, stamp(timer ? soon : due));
 	peer->move(1, stamp(last));
+	peer_flush();
 	peer->remove(2);
 	await(true);
 }
@@ -194,11 +224,38 @@ void run_operations(void)
 	}
 	measure("churn", write_churn, replay_churn);
 	measure("earlier", write_earlier, replay_moves);
+	if (wanted("extend")) {
+		peer_catch_up();
+		/* In a program that extends by a common timeout, all timers are in its list. */
+		for (uint32_t timer = 0; peer->common && timer < cell.timers; timer++)
+			peer->move(timer, latest());
+	}
 	measure("extend", write_extend, replay_moves);
+	check_calls();
+}
+
+/* Counting needs a pass of its own, and so a queue of its own. */
+void run_arm_calls(void)
+{
+	int64_t syscalls;
+
+	choose();
+	peer->open(cell.timers + 1);
+	write_arm();
+	syscalls = count_syscalls(replay_adds);
+	if (syscalls >= 0)
+		report("arm-calls", "syscalls", (double)syscalls / steps);
+}
+
+void run_extend_marked(void)
+{
+	choose();
+	arm_all();
+	measure("extend-marked", write_extend, replay_moves);
 	check_calls();
 }
 
 void run_scale(void)
 {
-	measure_scaling("scale", populate, write_extend, replay_moves);
+	scale_processes(&(struct scaling){ "scale", populate, write_extend, replay_moves });
 }

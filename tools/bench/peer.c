@@ -5,26 +5,24 @@
 #include "peer.h"
 
 #define SOURCE_TAG	UINT32_MAX
-/* libev keeps time in a double, and ties it to the real-time clock by sampling both. */
-#define COARSE_ERROR	(100 * US)
 
 const char *const peer_subjects[] = {
-	"ktimer4", "ktimer4-batch", "ktimer4-plain", "timerfd", "posix", "io_uring", "libuv",
-	"libev", "lazy", "none", NULL
+	"ktimer4", "ktimer4-batch", "ktimer4-dispatch", "ktimer4-inproc", "ktimer4-plain",
+	"timerfd", "posix", "io_uring", "libuv", "libev", "libevent", "go", "lazy", "none", NULL
 };
 
 static const struct peer *const peers[] = {
-	&ktimer4_peer, &batch_peer, &plain_peer, &timerfd_peer, &posix_peer, &uring_peer,
-	&libuv_peer, &libev_peer, &lazy_peer, &none_peer
+	&ktimer4_peer, &batch_peer, &dispatch_peer, &inproc_peer, &plain_peer,
+	&timerfd_peer, &posix_peer, &uring_peer, &libuv_peer, &libev_peer, &libevent_peer,
+	&go_peer, &lazy_peer, &none_peer
 };
 
 const struct peer *peer;
 uint64_t *handles;
 void (*expired)(uint32_t timer);
-int source = -1;
-bool source_ready;
 
 static int poller;
+static bool caught_up;
 
 void peer_choose(uint32_t capacity)
 {
@@ -46,11 +44,48 @@ void peer_release(uint32_t timer)
 		peer->release(timer);
 }
 
+/* Make calls as a program would, from a handler of its event loop. */
+void peer_run(void (*work)(void))
+{
+	if (peer->in_handler)
+		peer->in_handler(work);
+	else
+		work();
+}
+
+static void on_caught_up(uint32_t timer)
+{
+	if (timer != cell.timers)
+		fail("timer %u fired, and was not due", timer);
+	caught_up = true;
+}
+
+/*
+ * Get cell.timers timers into the heap. A queue takes its marks well before it
+ * hands out a timer that was marked with them, so wait for a spare one.
+ */
+void peer_catch_up(void)
+{
+	void (*handler)(uint32_t timer) = expired;
+
+	if (!peer->defers)
+		return;
+	expired = on_caught_up;
+	peer->add(cell.timers, stamp(now() + 100 * MS + cell.timers * US));
+	peer_flush();
+	for (caught_up = false; !caught_up;)
+		peer->wait();
+	peer_release(cell.timers);
+	expired = handler;
+	if (peer->in_sysfs && module_counter("len") < cell.timers - 1)
+		fail("the timers stayed out of the heap");
+}
+
 int64_t peer_lateness(int64_t deadline)
 {
 	int64_t late = now() - deadline;
 
-	if (late < (peer->coarse ? -COARSE_ERROR : 0))
+	if (late < -peer->clock_error)
 		fail("a timer fired %lld ns early", (long long)-late);
 	return late;
 }

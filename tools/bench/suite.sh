@@ -5,12 +5,16 @@
 #
 # Run parts of the benchmark where ktimer4.ko is loaded and bench is on PATH.
 #
-#   guest     prepare a scripts/vm guest
-#   sizes     single operations and stalls, at each size
-#   jobs      the whole programs
-#   kernel    the kernel API, the heap alone, and ktimer4's other stalls
-#   native    what makes no system call, repeated for a clock that is noisy
-#   direct    everything, for a real machine
+#   guest        prepare a scripts/vm guest
+#   operations   single operations, their deferred work and stalls
+#   sizes        the same with a thousand timers, and with a million
+#   gateway      that job
+#   jobs         the other jobs
+#   connections  the gateway example, with real connections
+#   kernel       the kernel API, and the heap alone
+#   native       what makes no system call, repeated for a clock that is noisy
+#   host         threads on an in-process queue, which needs no module
+#   direct       everything, for a real machine
 
 status=0
 
@@ -18,44 +22,64 @@ run() {
 	bench "$@" || status=1
 }
 
-operations='arm,memory,wake,churn,earlier,extend,expire,stall'
-stalls='stall-adjust,stall-close'
-kernel='kernel-!(scale)'
+operations='arm,memory,wake,churn,earlier,extend,expire,stall,stall-adjust,stall-close'
+deferred='arm-calls,extend-marked,@(arm|churn|extend|earlier)-total,hold-up,tickers'
+kernel='kernel-@(init|arm|extend|restart|stop)'
+# The others are no contest for the kernel's own timers, which are slow to emulate.
+heaps='ktimer4,ktimer4-inproc,libev,libevent,go,lazy,none'
+
+kernel_expiries() {
+	run 'kernel-push*' '*' 1000 100000
+	run kernel-burst
+	run kernel-spaced,kernel-slack '*' 2000
+}
 
 part() {
 	case $1 in
 	guest)
 		insmod /modules/ktimer4_bench.ko || exit
 		;;
+	operations)
+		run "$operations,$deferred"
+		;;
 	sizes)
-		echo 2000000 >/proc/sys/fs/epoll/max_user_watches
-		run -o 20000 "$operations" '*' 1000 1000000
-		run "$operations,$stalls" '*' 100000
+		run -o 20000 "$operations" '*' 1000
+		run -o 20000 "$operations" 'ktimer4,ktimer4-plain,libev' 1000000
+		;;
+	gateway)
+		run gateway '!(posix)'
 		;;
 	jobs)
-		# POSIX timers would add minutes to the gateway.
-		run gateway '!(posix)'
 		run worker
-		# These two ask what stale keys cost, which only a lazy design has.
-		run gateway-herd,gateway-heartbeat 'ktimer4*,libev,lazy,none'
+		run gateway-herd,gateway-heartbeat,mixed "$heaps"
+		;;
+	connections)
+		run connections
 		;;
 	kernel)
-		run $stalls '*' 1000 1000000
-		run "$kernel" '*' 1000 100000 1000000
-		run 'heap-*' '*' 100000
+		run "$kernel,kernel-stop-total" '*' 1000 100000 1000000
+		kernel_expiries
+		run 'heap-*'
 		;;
 	native)
-		run -r 5 -t 3 -o 300000 extend,churn ktimer4,libuv,libev,lazy 1000 100000
-		run -r 2 -t 5 -o 300000 extend,churn ktimer4,libuv,libev,lazy 1000000
-		run -r 3 -t 3 -o 200000 'kernel-!(scale|stop-total)' '*' 1000 100000 1000000
-		run -r 3 -t 2 -o 200000 'heap-*' '*' 1000 100000 1000000
-		run -r 5 -t 5 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
+		run -r 3 -t 3 -o 300000 extend,churn ktimer4,libuv,libev,lazy 1000 100000
+		run -t 5 -o 300000 extend,churn ktimer4,libuv,libev,lazy 1000000
+		run -r 2 -t 3 -o 200000 "$kernel" '*' 1000 100000 1000000
+		run -r 2 -t 2 -o 200000 'heap-*' '*' 1000 100000 1000000
+		run -r 3 -t 5 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
+		run -t 5 -o 1000000 threads ktimer4 1000
+		;;
+	host)
+		run -r 3 -t 5 -o 1000000 threads ktimer4-inproc 1000
 		;;
 	direct)
-		run -r 3 -t 3 "$operations,$stalls,$kernel,heap-*" '*' 1000 100000
-		run -t 3 "$operations,$stalls,$kernel,heap-*" '*' 1000000
+		run -r 3 -t 3 "$operations,$kernel,kernel-stop-total,heap-*" '*' 1000 100000
+		run -t 3 "$operations,$kernel,kernel-stop-total,heap-*" '!(go)' 1000000
+		run -t 3 "$deferred"
+		kernel_expiries
 		run -r 3 -t 7 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
-		run 'gateway*,worker'
+		run -r 3 -t 5 -o 1000000 threads '*' 1000
+		run 'gateway*,worker,mixed,connections'
 		;;
 	*)
 		echo "suite.sh: no part is named '$1'" >&2

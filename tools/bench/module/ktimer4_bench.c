@@ -22,6 +22,7 @@
 #define SPREAD_MS	100000
 /* At least a jiffy, so that timer_list has a new deadline too. */
 #define STEP_MS		10
+#define PUSH_SECONDS	30
 /* A prime above MAX_TIMERS: its multiples visit every timer once. */
 #define STRIDE		2654435761ULL
 
@@ -47,18 +48,32 @@ static const size_t timer_size[] = {
 	[BENCH_TIMER_LIST] = sizeof(struct timer_list),
 };
 
-/* None should fire. One that does shows as not pending when it is stopped. */
+/* Those of the last BENCH_EXPIRE. Any others show as not pending when they are stopped. */
+static struct {
+	u32 count, expected;
+	ktime_t last;
+} fired;
+
+static void count_callback(void)
+{
+	if (++fired.count == fired.expected)
+		fired.last = ktime_get();
+}
+
 static void ktimer4_fired(struct ktimer4 *timer, const struct ktimer4_expiry *expiry)
 {
+	count_callback();
 }
 
 static enum hrtimer_restart hrtimer_fired(struct hrtimer *timer)
 {
+	count_callback();
 	return HRTIMER_NORESTART;
 }
 
 static void timer_list_fired(struct timer_list *timer)
 {
+	count_callback();
 }
 
 static void *timer_at(const struct bench *bench, u32 i)
@@ -87,6 +102,30 @@ static __always_inline void start_one(enum bench_subject subject, const struct s
 		mod_timer(step->timer, step->when);
 }
 
+/* As each API's users write it, so the two that count nanoseconds read the clock. */
+static __always_inline void push_one(enum bench_subject subject, void *timer)
+{
+	if (subject == BENCH_KTIMER4)
+		ktimer4_reset(timer, ktimer4_deadline(PUSH_SECONDS * NSEC_PER_SEC));
+	else if (subject == BENCH_HRTIMER)
+		hrtimer_start(timer, PUSH_SECONDS * NSEC_PER_SEC, HRTIMER_MODE_REL_PINNED);
+	else
+		mod_timer(timer, jiffies + PUSH_SECONDS * HZ);
+}
+
+static void expire_one(const struct bench *bench, void *timer, ktime_t deadline, ktime_t slack)
+{
+	if (bench->subject == BENCH_KTIMER4) {
+		ktimer4_reset(timer, deadline);
+	} else if (bench->subject == BENCH_HRTIMER) {
+		hrtimer_start_range_ns(timer, deadline, slack, HRTIMER_MODE_ABS_PINNED);
+	} else {
+		/* The conversion rounds down, and the epoch's jiffy may be two behind. */
+		mod_timer(timer,
+			  bench->epoch_jiffies + nsecs_to_jiffies(deadline - bench->epoch) + 3);
+	}
+}
+
 static __always_inline int stop_one(enum bench_subject subject, void *timer)
 {
 	if (subject == BENCH_KTIMER4)
@@ -111,6 +150,11 @@ static u32 draw(struct bench *bench, u32 below)
 	return reciprocal_scale(prandom_u32_state(&bench->random), below);
 }
 
+static bool visits_each(enum bench_action action)
+{
+	return action != BENCH_EXTEND && action != BENCH_RESTART;
+}
+
 static void write_script(struct bench *bench, enum bench_action action, u32 done, u32 steps)
 {
 	for (u32 i = 0; i < steps; i++) {
@@ -120,7 +164,7 @@ static void write_script(struct bench *bench, enum bench_action action, u32 done
 
 		if (action == BENCH_ARM) {
 			ms = FIRST_MS + draw(bench, SPREAD_MS);
-		} else if (action == BENCH_STOP) {
+		} else if (visits_each(action)) {
 			timer = timer * STRIDE % bench->count;
 		} else {
 			timer = draw(bench, bench->count);
@@ -149,6 +193,9 @@ static __always_inline u32 replay_as(enum bench_subject subject, enum bench_acti
 			pending += stop_one(subject, step->timer);
 			start_one(subject, step);
 		}
+	} else if (action == BENCH_PUSH || action == BENCH_REPUSH) {
+		for (; step < end; step++)
+			push_one(subject, step->timer);
 	} else {
 		for (; step < end; step++)
 			start_one(subject, step);
@@ -170,12 +217,13 @@ static u32 replay(const struct bench *bench, enum bench_action action, u32 steps
 static int run(struct bench *bench, struct bench_command *command)
 {
 	enum bench_action action = command->action;
-	u32 total = action == BENCH_ARM || action == BENCH_STOP ? bench->count : command->count;
+	u32 total = visits_each(action) ? bench->count : command->count;
 	/*
-	 * Keep the adjust that stops set off out of their own figure. On UML, each
-	 * change of the interrupt flag is a host system call that would swamp all else.
+	 * Keep the adjust that stops set off out of their own figure, and the jiffy
+	 * from passing between two pushes. On UML, each change of the interrupt flag
+	 * is a host system call that would swamp all else.
 	 */
-	bool mask = (action == BENCH_STOP || IS_ENABLED(CONFIG_UML)) &&
+	bool mask = (action == BENCH_STOP || action == BENCH_REPUSH || IS_ENABLED(CONFIG_UML)) &&
 		    !IS_ENABLED(CONFIG_PREEMPT_RT);
 
 	if (!bench->count)
@@ -188,6 +236,8 @@ static int run(struct bench *bench, struct bench_command *command)
 			local_irq_disable();
 		start = ktime_get();
 		write_script(bench, action, done, steps);
+		if (action == BENCH_REPUSH)
+			replay(bench, action, steps);
 		written = ktime_get();
 		command->pending += replay(bench, action, steps);
 		command->ns += ktime_get() - written;
@@ -227,15 +277,36 @@ static int init(struct bench *bench, struct bench_command *command)
 	return 0;
 }
 
+static int expire(const struct bench *bench, const struct bench_command *command)
+{
+	fired.count = 0;
+	fired.expected = bench->count;
+	for (u32 i = 0; i < bench->count; i++) {
+		expire_one(bench, timer_at(bench, i), command->ns + i * command->spacing_ns,
+			   command->slack_ns);
+		cond_resched();
+	}
+	return 0;
+}
+
+static int read_fired(struct bench_command *command)
+{
+	command->count = READ_ONCE(fired.count);
+	command->ns = READ_ONCE(fired.last);
+	return 0;
+}
+
 /* Interrupts count as busy: always in 6.12, and in 7.3 with IRQ time accounting. */
-static int read_busy(struct bench_command *command)
+static ssize_t bench_read(struct file *file, char __user *to, size_t size, loff_t *offset)
 {
 	u64 idle_us = get_cpu_idle_time_us(raw_smp_processor_id(), NULL);
+	s64 busy = ktime_get() - idle_us * NSEC_PER_USEC;
 
+	if (size != sizeof(busy))
+		return -EINVAL;
 	if (idle_us == U64_MAX)
 		return -EOPNOTSUPP;
-	command->ns = ktime_get() - idle_us * NSEC_PER_USEC;
-	return 0;
+	return copy_to_user(to, &busy, size) ? -EFAULT : size;
 }
 
 static long bench_ioctl(struct file *file, unsigned int number, unsigned long arg)
@@ -253,9 +324,11 @@ static long bench_ioctl(struct file *file, unsigned int number, unsigned long ar
 	mutex_lock(&bench->lock);
 	if (command.action == BENCH_INIT)
 		err = init(bench, &command);
-	else if (command.action == BENCH_BUSY)
-		err = read_busy(&command);
-	else if (command.action < BENCH_BUSY)
+	else if (command.action == BENCH_EXPIRE)
+		err = expire(bench, &command);
+	else if (command.action == BENCH_FIRED)
+		err = read_fired(&command);
+	else if (command.action < BENCH_EXPIRE)
 		err = run(bench, &command);
 	mutex_unlock(&bench->lock);
 
@@ -294,6 +367,7 @@ static const struct file_operations bench_fops = {
 	.owner = THIS_MODULE,
 	.open = bench_open,
 	.release = bench_release,
+	.read = bench_read,
 	.unlocked_ioctl = bench_ioctl,
 };
 

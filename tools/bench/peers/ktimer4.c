@@ -8,14 +8,27 @@ static struct kt4_queue *queue;
 static struct kt4_arm batch[256];
 static unsigned int batched;
 
-static void mapped_open(uint32_t capacity)
+static void open_with(uint64_t flags, uint32_t capacity)
 {
-	struct kt4_options options = { .max_timers = capacity > 1 << 20 ? capacity : 0 };
+	struct kt4_options options = {
+		.max_timers = capacity > 1 << 20 ? capacity : 0,
+		.flags = flags,
+	};
 	int err = kt4_open(&queue, &options);
 
 	if (err)
 		fail("%s", kt4_strerror(err));
 	poller_watch(kt4_fd(queue));
+}
+
+static void mapped_open(uint32_t capacity)
+{
+	open_with(0, capacity);
+}
+
+static void inproc_open(uint32_t capacity)
+{
+	open_with(KT4_IN_PROCESS, capacity);
 }
 
 static void mapped_close(void)
@@ -34,6 +47,12 @@ static void mapped_add(uint32_t timer, union stamp when)
 static void mapped_move(uint32_t timer, union stamp when)
 {
 	kt4_reset(queue, handles[timer], when.ns);
+}
+
+static void mapped_repeat(uint32_t timer, union stamp when, int64_t period)
+{
+	NEG(kt4_create(queue, timer, &handles[timer]));
+	NEG(kt4_reset_periodic(queue, handles[timer], when.ns, period));
 }
 
 static void mapped_stop(uint32_t timer)
@@ -64,21 +83,38 @@ static void batch_flush(void)
 	batched = 0;
 }
 
-static void batch_add(uint32_t timer, union stamp when)
+static void batch_put(kt4_id id, uint32_t timer, union stamp when)
 {
 	struct kt4_arm *arm = &batch[batched++];
 
-	arm->id = 0;
+	arm->id = id;
 	arm->cookie = timer;
 	arm->deadline_ns = when.ns;
 	if (batched == ARRAY_SIZE(batch))
 		batch_flush();
 }
 
-#define MAPPED_CALLS								\
-	.open = mapped_open, .close = mapped_close, .move = mapped_move,	\
-	.stop = mapped_stop, .remove = mapped_remove, .release = mapped_remove,	\
-	.wait = mapped_wait
+static void batch_add(uint32_t timer, union stamp when)
+{
+	batch_put(0, timer, when);
+}
 
-const struct peer ktimer4_peer = { MAPPED_CALLS, .add = mapped_add };
-const struct peer batch_peer = { MAPPED_CALLS, .add = batch_add, .flush = batch_flush };
+static void batch_move(uint32_t timer, union stamp when)
+{
+	batch_put(handles[timer], timer, when);
+}
+
+#define QUEUE_CALLS								\
+	.close = mapped_close, .stop = mapped_stop, .remove = mapped_remove,	\
+	.release = mapped_remove, .defers = true
+#define SINGLE_CALLS	.add = mapped_add, .move = mapped_move, .repeat = mapped_repeat
+#define BATCH_CALLS	.add = batch_add, .move = batch_move, .flush = batch_flush
+#define IN_MODULE	.open = mapped_open, .in_sysfs = true
+
+const struct peer ktimer4_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait = mapped_wait };
+const struct peer batch_peer = { QUEUE_CALLS, BATCH_CALLS, IN_MODULE, .wait = mapped_wait };
+const struct peer inproc_peer = {
+	QUEUE_CALLS, SINGLE_CALLS, .open = inproc_open, .wait = mapped_wait
+};
+
+const struct peer dispatch_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait = mapped_wait };

@@ -19,6 +19,13 @@ static void on_timer(struct ev_loop *from, ev_timer *timer, int events)
 	expired(timer - timers);
 }
 
+static void on_tick(struct ev_loop *from, ev_timer *timer, int events)
+{
+	(void)from;
+	(void)events;
+	expired(timer - timers);
+}
+
 static void on_source(struct ev_loop *from, ev_io *io, int events)
 {
 	(void)from;
@@ -66,6 +73,14 @@ static void libev_move(uint32_t timer, union stamp when)
 	ev_timer_again(loop, watcher);
 }
 
+static void libev_repeat(uint32_t timer, union stamp when, int64_t period)
+{
+	ev_timer *watcher = &timers[timer];
+
+	ev_timer_init(watcher, on_tick, when.seconds, (double)period / SEC);
+	ev_timer_start(loop, watcher);
+}
+
 static void libev_remove(uint32_t timer)
 {
 	ev_timer_stop(loop, &timers[timer]);
@@ -81,7 +96,10 @@ const struct peer libev_peer = {
 	.convert = libev_convert,
 	.add = libev_add,
 	.move = libev_move,
+	.repeat = libev_repeat,
 	.remove = libev_remove,
 	.wait = libev_wait,
 	.coarse = true,
+	/* It keeps time in a double, and ties it to the real-time clock by sampling both. */
+	.clock_error = 100 * US,
 };

@@ -56,6 +56,11 @@ static void plain_remove(uint32_t timer)
 	change(KTIMER4_IOC_DELETE, timer, 0);
 }
 
+static void plain_visit(uint32_t timer)
+{
+	change(KTIMER4_IOC_QUERY, timer, 0);
+}
+
 static void plain_wait(void)
 {
 	static struct ktimer4_event events[256];
@@ -77,4 +82,5 @@ const struct peer plain_peer = {
 	.remove = plain_remove,
 	.release = plain_remove,
 	.wait = plain_wait,
+	.visit = plain_visit,
 };

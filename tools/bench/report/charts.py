@@ -7,10 +7,10 @@ from pathlib import Path
 
 from matplotlib import rc_context  # type: ignore
 from matplotlib.figure import Figure  # type: ignore
-from results import SIZES, STANDARD, Results
+from results import JOBS, SIZES, STANDARD, Results
 from tables import (
+    COARSE,
     HEAPS,
-    JOBS,
     KERNEL,
     KERNEL_CALLS,
     OPERATIONS,
@@ -110,7 +110,7 @@ def draw_all(results: Results, directory: Path) -> None:
             results,
             directory / "stall.svg",
             f"A real-time neighbour's worst lateness, in {lateness_unit(results)}",
-            [name for name in PEERS if name not in ("libuv", "libev")],
+            [name for name in PEERS if name not in COARSE],
             [
                 Column(f"{timers:,} due together", "stall", "max", timers)
                 for timers in SIZES
@@ -121,11 +121,7 @@ def draw_all(results: Results, directory: Path) -> None:
             directory / "jobs.svg",
             f"Timer cost with interrupts, in {unit}",
             PEERS,
-            [
-                Column(f"{job}, per {item}", job)
-                for job, item in JOBS.items()
-                if job != "gateway-herd"
-            ],
+            [Column(f"{job}, per {item}", job) for job, item in JOBS.items()],
         )
         draw(
             results,

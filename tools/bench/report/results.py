@@ -12,11 +12,19 @@ from typing import NamedTuple
 
 SIZES = (1_000, 100_000, 1_000_000)
 STANDARD = 100_000
+SPACED = 2_000  # callbacks, where they are 100 us apart
+JOBS = {
+    "gateway": "packet",
+    "gateway-heartbeat": "packet",
+    "gateway-herd": "packet",
+    "worker": "message",
+    "mixed": "request",
+}
 ROW = re.compile(r"(\S+) +(\S+) +(\d+) (\w+) +(.+)")
 
 
 class Cell(NamedTuple):
-    clock: str  # counted, native (User-Mode Linux) or direct (a real machine)
+    clock: str  # counted, native (UML), host (no module) or direct (a real machine)
     workload: str
     subject: str
     timers: int
@@ -36,7 +44,7 @@ class Results:
         return "direct" in self.machine
 
     def cell(self, clock: str, workload: str, subject: str, timers: int) -> Cell:
-        """On a real machine, one clock stands in for both."""
+        """On a real machine, one clock stands in for all."""
         return Cell("direct" if self.direct else clock, workload, subject, timers)
 
     def get(
@@ -64,6 +72,8 @@ class Results:
         for line in path.read_text(errors="replace").splitlines():
             if line.startswith("# kernel "):
                 self.machine[clock] = line.removeprefix("# kernel ")
+            elif line.startswith("# go"):
+                self.machine["go"] = line.removeprefix("# go")
             elif row := ROW.fullmatch(line):
                 workload, subject, timers, metric, value = row.groups()
                 cell = Cell(clock, workload, subject, int(timers))

@@ -6,21 +6,27 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from results import SIZES, STANDARD, Results
+from results import JOBS, SIZES, SPACED, STANDARD, Results
 from tabulate import tabulate  # type: ignore
 from targets import Target
 
 PEERS = (
     "ktimer4",
     "ktimer4-batch",
+    "ktimer4-dispatch",
+    "ktimer4-inproc",
     "ktimer4-plain",
     "timerfd",
     "posix",
     "io_uring",
     "libuv",
     "libev",
+    "libevent",
+    "go",
     "lazy",
 )
+# These wait in whole milliseconds or jiffies, and so wake less often.
+COARSE = ("libuv", "libev", "libevent", "go", "timer_list")
 KERNEL = ("ktimer4", "hrtimer", "timer_list")
 HEAPS = tuple(
     f"{arity}-ary{offset}" for arity in (2, 4, 8) for offset in ("", "-offset")
@@ -33,12 +39,6 @@ KERNEL_CALLS = {
     "kernel-restart": "start + stop",
     "kernel-stop": "stop",
     "kernel-stop-total": "stop, in all",
-}
-JOBS = {
-    "gateway": "packet",
-    "gateway-herd": "packet",
-    "gateway-heartbeat": "packet",
-    "worker": "message",
 }
 
 
@@ -112,8 +112,38 @@ def operations(results: Results) -> str:
     columns = [
         Column(name, name, "syscalls") for name in ("extend", "earlier", "churn")
     ]
+    columns += [
+        Column("arm", "arm-calls", "syscalls"),
+        Column("tick", "tickers", "syscalls"),
+    ]
     return text + grid(
         results, f"System calls per operation, {STANDARD:,} timers", PEERS, columns
+    )
+
+
+def deferred(results: Results) -> str:
+    unit = results.unit("counted")
+    lazy = [name for name in PEERS if not math.isnan(results.get("arm-total", name))]
+    columns = [
+        column
+        for name in ("extend", "earlier", "churn", "arm")
+        for column in (Column(name, name), Column("in all", f"{name}-total"))
+    ]
+    columns.insert(2, Column("marked", "extend-marked"))
+    text = grid(
+        results, f"The caller's {unit}, and those in all, per operation", lazy, columns
+    )
+    text += grid(
+        results,
+        f"Tickers that come due together, {unit} per tick",
+        PEERS,
+        [Column("take and re-arm", "tickers"), Column("in all", "tickers", "total")],
+    )
+    return text + grid(
+        results,
+        f"The longest round of a busy event loop, in {lateness_unit(results)}",
+        PEERS,
+        [Column(f"{STANDARD:,} timers", "hold-up", "held")],
     )
 
 
@@ -140,6 +170,15 @@ def native(results: Results) -> str:
                 for metric in ("one", "two", "speedup")
             )
             rows.append([name, f"{timers:,}", *map(number, values)])
+    for name, subject, clock in (
+        ("one queue, threads", "ktimer4", "native"),
+        ("one in-process queue, threads", "ktimer4-inproc", "host"),
+    ):
+        values = (
+            results.get("threads", subject, metric, SIZES[0], clock)
+            for metric in ("one", "two", "speedup")
+        )
+        rows.append([name, f"{SIZES[0]:,}", *map(number, values)])
     headers = ["subject", "timers a core", "one core", "two cores", "ratio"]
     return text + table("Million operations a second", headers, rows)
 
@@ -167,14 +206,24 @@ def jobs(results: Results) -> str:
     text = ""
     for job, item in JOBS.items():
         columns = [
-            Column(metric, job, metric) for metric in ("cost", "p50", "p99", "max")
+            Column(metric, job, metric)
+            for metric in ("cost", "p50", "p99", "max", "held")
         ]
         caption = (
             f"{job}; cost in {results.unit('counted')} per {item}, "
-            f"lateness in {lateness_unit(results)}"
+            f"the rest in {lateness_unit(results)}"
         )
         text += grid(results, caption, PEERS, columns)
     return text
+
+
+def connections(results: Results) -> str:
+    return grid(
+        results,
+        f"How late the silent connections were closed, in {lateness_unit(results)}",
+        PEERS,
+        [Column(metric, "connections", metric) for metric in ("p50", "p99", "max")],
+    )
 
 
 def clocks(results: Results) -> Sequence[str]:
@@ -204,6 +253,29 @@ def kernel(results: Results) -> str:
     return text
 
 
+def callbacks(results: Results) -> str:
+    unit = results.unit("counted")
+    pushes = [
+        Column(f"{title}{timers:,}", workload, "cost", timers)
+        for title, workload in (("", "kernel-push"), ("again, ", "kernel-push-again"))
+        for timers in SIZES[:2]
+    ]
+    expiries = [
+        Column("together", "kernel-burst"),
+        Column("apart", "kernel-spaced", "cost", SPACED),
+        Column("apart, with slack", "kernel-slack", "cost", SPACED),
+        Column("burst's length", "kernel-burst", "elapsed"),
+    ]
+    return grid(
+        results, f"Push back from now, {unit}, by number of timers", KERNEL, pushes
+    ) + grid(
+        results,
+        f"Callbacks, {unit} for each; length in {lateness_unit(results)}",
+        KERNEL,
+        expiries,
+    )
+
+
 def heap(results: Results) -> str:
     text = ""
     for name in ("push", "rekey"):
@@ -227,6 +299,20 @@ def losses(results: Results) -> str:
     ]
     contests += [Column(f"{job} p99", job, "p99") for job in JOBS]
     contests += [Column(f"kernel {name}", call) for call, name in KERNEL_CALLS.items()]
+    contests += [
+        Column(f"{name}, in all", f"{name}-total")
+        for name in ("extend", "earlier", "churn", "arm")
+    ]
+    contests += [
+        Column("tickers", "tickers", "total"),
+        Column("event loop held up", "hold-up", "held"),
+        Column("kernel push from now", "kernel-push"),
+        Column("kernel push again", "kernel-push-again"),
+        Column("callbacks together", "kernel-burst"),
+        Column("callbacks' burst length", "kernel-burst", "elapsed"),
+        Column("callbacks apart", "kernel-spaced", timers=SPACED),
+        Column("callbacks with slack", "kernel-slack", timers=SPACED),
+    ]
     if not results.direct:
         contests += [
             c._replace(title=f"{c.title}, native", clock="native") for c in contests
@@ -237,22 +323,23 @@ def losses(results: Results) -> str:
 
     rows = []
     for c in contests:
-        ours = results.get(c.workload, "ktimer4", c.metric, clock=c.clock)
+        ours = results.get(c.workload, "ktimer4", c.metric, c.timers, c.clock)
         theirs = {
-            name: results.get(c.workload, name, c.metric, clock=c.clock)
+            name: results.get(c.workload, name, c.metric, c.timers, c.clock)
             for name in rivals
         }
         if ahead := sorted(
             (value, name) for name, value in theirs.items() if 0 < value < ours
         ):
-            rows.append(
-                [
-                    c.title,
-                    ", ".join(f"{ours / value:.2f} x {name}" for value, name in ahead),
-                ]
+            # Rounding saves wake-ups in a job, and spares timer_list any sorting.
+            coarse = COARSE if c.workload in JOBS else ("timer_list",)
+            ratios = (
+                f"{ours / value:.2f} x {name}{' (c)' if name in coarse else ''}"
+                for value, name in ahead
             )
+            rows.append([c.title, ", ".join(ratios)])
     return table(
-        f"Where a peer is ahead at {STANDARD:,} timers",
+        "Where a peer is ahead; (c) saves work by being a millisecond or more coarse",
         ["figure", "ktimer4 takes"],
         rows,
         2,
@@ -281,8 +368,10 @@ def verdicts(targets: Sequence[Target]) -> str:
 def machine(results: Results) -> str:
     names = {
         "processor": "Host",
+        "go": "Go",
         "counted": "Counted clock, Linux",
         "native": "Native time, UML",
+        "host": "Native time, the host's Linux",
         "direct": "Linux",
     }
     return (
@@ -292,7 +381,19 @@ def machine(results: Results) -> str:
 
 
 def sections(results: Results, targets: Sequence[Target]) -> dict[str, str]:
-    makers = (machine, operations, native, stalls, jobs, kernel, heap, losses)
+    makers = (
+        machine,
+        jobs,
+        connections,
+        operations,
+        deferred,
+        native,
+        stalls,
+        kernel,
+        callbacks,
+        heap,
+        losses,
+    )
     return {make.__name__: make(results) for make in makers} | {
         "targets": verdicts(targets)
     }
