@@ -25,7 +25,7 @@ run() {
 operations='arm,memory,wake,churn,earlier,extend,expire,stall,stall-adjust,stall-close'
 deferred='arm-calls,extend-marked,@(arm|churn|extend|earlier)-total,hold-up,tickers'
 kernel='kernel-@(init|arm|extend|restart|stop)'
-# The others are no contest for the kernel's own timers, which are slow to emulate.
+# Emulating a system call for each change would add minutes to the longer jobs.
 heaps='ktimer4,ktimer4-inproc,libev,libevent,go,lazy,none'
 
 kernel_expiries() {
@@ -44,7 +44,8 @@ part() {
 		;;
 	sizes)
 		run -o 20000 "$operations" '*' 1000
-		run -o 20000 "$operations" 'ktimer4,ktimer4-plain,libev' 1000000
+		run -o 20000 "$operations" ktimer4,ktimer4-inproc,libev,lazy 1000000
+		run stall-adjust,stall-close ktimer4-plain 1000000
 		;;
 	gateway)
 		run gateway '!(posix)'
