@@ -24,6 +24,15 @@ void *shared_alloc(size_t size)
 	return memory;
 }
 
+void *touched_alloc(size_t size)
+{
+	char *memory = zalloc(size, 1);
+
+	for (size_t i = 0; i < size; i += getpagesize())
+		((volatile char *)memory)[i] = 1;
+	return memory;
+}
+
 void arm_crowd(struct queue *q, size_t count, int64_t first, int64_t step, int64_t period)
 {
 	struct kt4_arm arms[BATCH];
@@ -136,9 +145,34 @@ void cgroup_remove(void)
 		errx(1, "cannot remove " CGROUP);
 }
 
+void cgroup_limit(int64_t bytes)
+{
+	char limit[32];
+
+	snprintf(limit, sizeof(limit), "%lld", (long long)bytes);
+	if (write_file(limit, CGROUP "/memory.max"))
+		errx(1, "cannot limit " CGROUP);
+}
+
 int64_t cgroup_usage(void)
 {
 	return atoll(read_line("", CGROUP "/memory.current"));
+}
+
+int64_t free_memory(void)
+{
+	FILE *zones = fopen("/proc/zoneinfo", "re");
+	long long pages, sum = 0;
+	char line[256];
+
+	if (!zones)
+		err(1, "/proc/zoneinfo");
+	while (fgets(line, sizeof(line), zones))
+		if (sscanf(line, " pages free %lld", &pages) == 1 ||
+		    sscanf(line, " count: %lld", &pages) == 1)
+			sum += pages;
+	fclose(zones);
+	return sum * getpagesize();
 }
 
 bool unload_ktimer4(void)

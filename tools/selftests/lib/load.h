@@ -12,6 +12,8 @@
 
 /* Zeroed memory that forked children share */
 void *shared_alloc(size_t size);
+/* Private memory that is all resident */
+void *touched_alloc(size_t size);
 
 /* Make timers in batches. Timer i has cookie i and is due at @first + i * @step. */
 void arm_crowd(struct queue *q, size_t count, int64_t first, int64_t step, int64_t period);
@@ -32,7 +34,27 @@ void cgroup_create(const char *limit);
 void cgroup_enter(void);
 /* Leave CGROUP and remove it, if it exists. */
 void cgroup_remove(void);
+void cgroup_limit(int64_t bytes);
 int64_t cgroup_usage(void);
+
+/* A fixture for both kinds of queue, which opens none, and tidies up however a case ends. */
+#define CGROUP_FIXTURE(name)						\
+	FIXTURE(name) {};						\
+	FIXTURE_VARIANT(name) { const struct queue_ops *ops; };		\
+	FIXTURE_SETUP(name)						\
+	{								\
+		cgroup_create("max");					\
+	}								\
+	FIXTURE_TEARDOWN_PARENT(name)					\
+	{								\
+		cgroup_remove();					\
+		expect_oom_reports(false);				\
+	}								\
+	QUEUE_VARIANT(name, plain);					\
+	QUEUE_VARIANT(name, mapped)
+
+/* Bytes of free memory, with the pages that each CPU keeps for itself */
+int64_t free_memory(void);
 
 /* Unloading waits for closed queues to let go, and takes dependent modules too. */
 bool unload_ktimer4(void);

@@ -11,7 +11,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -48,6 +51,12 @@ void sleep_until(int64_t deadline)
 void sleep_for(int64_t duration)
 {
 	sleep_until(kt4_deadline(duration));
+}
+
+void work_until(int64_t time)
+{
+	while (kt4_now() < time)
+		;
 }
 
 long or_errno(long result)
@@ -195,6 +204,34 @@ void set_fifo(int priority)
 int set_cpu_online(int cpu, bool online)
 {
 	return write_file(online ? "1" : "0", "/sys/devices/system/cpu/cpu%d/online", cpu);
+}
+
+void become_user(uid_t uid)
+{
+	int death_signal;
+
+	/* A change of user clears the signal that fork_tied() asked for. */
+	if (prctl(PR_GET_PDEATHSIG, &death_signal) || setresuid(uid, uid, 0))
+		err(1, "becoming user %d", uid);
+	setfsuid(0);
+	prctl(PR_SET_PDEATHSIG, death_signal);
+}
+
+void allow_open_files(int count)
+{
+	const struct rlimit limit = { count, count };
+
+	if (setrlimit(RLIMIT_NOFILE, &limit))
+		err(1, "allowing %d open files", count);
+}
+
+pid_t fork_tied(void)
+{
+	pid_t child = fork();
+
+	if (child < 0 || (!child && prctl(PR_SET_PDEATHSIG, SIGKILL)))
+		err(1, "starting a child");
+	return child;
 }
 
 char task_state(pid_t tid)

@@ -41,6 +41,8 @@ int64_t huge_time(int index);
 /* These sleep without ktimer4, and through signals. */
 void sleep_until(int64_t deadline);
 void sleep_for(int64_t duration);
+/* Keep the CPU busy. */
+void work_until(int64_t time);
 
 /* A system call's result, or its negative errno. */
 long or_errno(long result);
@@ -73,6 +75,12 @@ void pin_to_cpu(int cpu);
 void set_fifo(int priority);
 /* Returns 0 or a negative errno. */
 int set_cpu_online(int cpu, bool online);
+
+/* Run as @uid, but go on opening files as root, since the device is root's alone. */
+void become_user(uid_t uid);
+void allow_open_files(int count);
+/* Like fork(), but the child is killed when the calling thread ends. */
+pid_t fork_tied(void);
 
 /* The letter that ps shows, or 0 if there is no such thread. */
 char task_state(pid_t tid);
