@@ -5,15 +5,8 @@
 
 #include "counted.h"
 #include "dice.h"
-#include "load.h"
 
 DEVICE_FIXTURE(realtime);
-
-static void work_until(int64_t time)
-{
-	while (kt4_now() < time)
-		;
-}
 
 TEST_F(realtime, busy_kilohertz_loop_is_on_time)
 {
@@ -42,34 +35,55 @@ TEST_F(realtime, long_work_does_not_delay_the_next_timer)
 	}
 }
 
-TEST_F(realtime, work_between_events_is_not_taken_for_a_costly_wake_up)
+/* Kernel callbacks that come due together, and keep the tick busy for over 30 ms */
+struct backlog {
+	struct queue q;
+	kt4_id last;
+};
+
+static void backlog_arm(struct __test_metadata *_metadata, struct backlog *backlog, int64_t due)
+{
+	ASSERT_EQ(0, queue_open(&backlog->q, &callback_ops, NULL));
+	free(armed_timers(&backlog->q, 100000, due, 0));
+	backlog->last = armed_timer(&backlog->q, 0, due + 1);
+	ASSERT_LT(kt4_now(), due);
+}
+
+/* What was measured means nothing unless the backlog outlasted it. */
+static void backlog_end(struct __test_metadata *_metadata, struct backlog *backlog)
+{
+	EXPECT_EQ(1, queue_stop(&backlog->q, backlog->last));
+	queue_close(&backlog->q);
+}
+
+TEST_F(realtime, work_between_events_does_not_put_a_reader_behind_a_backlog)
 {
 	int64_t due = kt4_deadline(allowed(SEC));
 	kt4_id first = armed_timer(&self->q, 0, due), second = armed_timer(&self->q, 0, due + 2);
-	struct queue crowd;
+	struct backlog backlog;
 
-	/* One timer keeps the two in separate batches. The rest take over 30 ms. */
-	ASSERT_EQ(0, queue_open(&crowd, variant->ops, NULL));
-	armed_timer(&crowd, 0, due + 1);
-	arm_crowd(&crowd, 100000, due + 3, 0, 0);
+	backlog_arm(_metadata, &backlog, due + 3);
+	/* This one keeps the two in separate batches. */
+	armed_timer(&backlog.q, 0, due + 1);
 
 	set_fifo(80);
 	ASSERT_LT(lateness_of(_metadata, &self->q, first, due), allowed(ON_TIME));
 	work_until(due + 500 * USEC);
 	ASSERT_LT(lateness_of(_metadata, &self->q, second, due + 2), allowed(MSEC));
-	queue_close(&crowd);
+	backlog_end(_metadata, &backlog);
 }
 
-/* Timerfds that expire with the nap stand in for other interrupts, which use up a rest. */
-TEST_F(realtime, woken_task_sits_through_one_tick_of_a_backlog)
+/* Timerfds that expire with the nap stand in for other interrupts, which use up a pause. */
+TEST(woken_task_sits_through_one_tick_of_a_backlog)
 {
 	int64_t due = kt4_deadline(allowed(SEC)), worst = 0;
 	struct dice dice = dice_from(1);
+	struct backlog backlog;
 	int others[50];
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		others[i] = timerfd_create(CLOCK_MONOTONIC, 0);
-	arm_crowd(&self->q, 200000, due, 0, 0);
+	backlog_arm(_metadata, &backlog, due);
 	set_fifo(80);
 	sleep_until(due);
 	for (int nap = 0; nap < 30; nap++) {
@@ -83,25 +97,116 @@ TEST_F(realtime, woken_task_sits_through_one_tick_of_a_backlog)
 		worst = MAX(worst, kt4_now() - deadline);
 	}
 	TH_LOG("%lld ns late at worst", (long long)worst);
-	ASSERT_LT(fdinfo(self->q.fd, "fired"), 200000);
+	backlog_end(_metadata, &backlog);
 	/* Two budgets */
 	EXPECT_LT(worst, allowed(100 * USEC));
 }
 
 /* The tick outranks ordinary tasks on every kernel. */
-TEST_F(realtime, costly_wake_ups_leave_ordinary_tasks_a_share)
+TEST(a_backlog_leaves_ordinary_tasks_a_share)
 {
-	enum { TIMERS = 1000, STEP = 100 * USEC };
-	int64_t first, last, now, ours = 0;
-	int sets[WATCHING_SETS];
+	const int64_t due = kt4_deadline(allowed(SEC)), span = 25 * MSEC;
+	int64_t last, now, ours = 0;
+	struct backlog backlog;
 
-	watch_widely(&self->q, sets);
-	first = kt4_deadline(100 * MSEC);
-	arm_crowd(&self->q, TIMERS, first, STEP, 0);
-	sleep_until(first);
-	for (last = kt4_now(); (now = kt4_now()) < first + TIMERS * STEP; last = now)
+	backlog_arm(_metadata, &backlog, due);
+	sleep_until(due);
+	for (last = kt4_now(); (now = kt4_now()) < due + span; last = now)
 		ours += now - last < USEC ? now - last : 0;
-	EXPECT_GT(ours, TIMERS * STEP / 10);
+	TH_LOG("%lld%% of the CPU was left", (long long)(100 * ours / span));
+	backlog_end(_metadata, &backlog);
+	EXPECT_GT(ours, span / 10);
+}
+
+/* The kernel API's sleep and waitable timers are those of the chan backend. */
+DEVICE_FIXTURE(priority);
+QUEUE_VARIANT(priority, chan);
+
+static int call_compute(struct call *call)
+{
+	const int64_t *start = call->arg;
+
+	set_fifo(10);
+	sleep_until(*start);
+	work_until(*start + call->duration);
+	return 0;
+}
+
+/* Each blocks until @deadline, for which the ticker @id is armed, and returns whether it did. */
+typedef bool block_fn(struct queue *q, kt4_id id, int64_t deadline);
+
+static bool block_in_sleep(struct queue *q, kt4_id id, int64_t deadline)
+{
+	(void)id;
+	return queue_sleep(q, deadline - kt4_now()) == 0;
+}
+
+static bool block_in_next(struct queue *q, kt4_id id, int64_t deadline)
+{
+	struct kt4_event event;
+
+	return queue_next(q, &event, KT4_NEVER) == 1 && event.id == id &&
+	       event.deadline_ns == deadline;
+}
+
+static bool block_in_wait(struct queue *q, kt4_id id, int64_t deadline)
+{
+	struct kt4_event event;
+
+	return queue_wait(q, id, &event, KT4_NEVER) == 1 && event.deadline_ns == deadline;
+}
+
+/* Run a 1 kHz loop at a high priority, while a lesser real-time task computes for 50 ms. */
+static void loop_beside_a_lesser_task(struct __test_metadata *_metadata, struct queue *q,
+				      block_fn *block)
+{
+	int64_t start = kt4_deadline(allowed(20 * MSEC)), next = start + MSEC;
+	struct call lesser = { .fn = call_compute, .arg = &start, .duration = 50 * MSEC };
+	kt4_id id = new_timer(q, 0);
+
+	ASSERT_TRUE(call_blocks(&lesser));
+	set_fifo(80);
+	ASSERT_EQ(0, queue_reset_periodic(q, id, next, MSEC));
+	for (; next < start + lesser.duration; next += MSEC) {
+		ASSERT_TRUE(block(q, id, next));
+		ASSERT_ON_TIME(kt4_now(), next);
+	}
+	call_finish(&lesser);
+}
+
+TEST_F(priority, sleep_does_not_wait_for_a_lesser_task)
+{
+	loop_beside_a_lesser_task(_metadata, &self->q, block_in_sleep);
+}
+
+TEST_F(priority, wait_does_not_wait_for_a_lesser_task)
+{
+	loop_beside_a_lesser_task(_metadata, &self->q, block_in_wait);
+}
+
+TEST_F(realtime, next_does_not_wait_for_a_lesser_task)
+{
+	loop_beside_a_lesser_task(_metadata, &self->q, block_in_next);
+}
+
+TEST(watchdog_signals_a_spinning_real_time_thread)
+{
+	const int64_t timeout = 10 * MSEC;
+	struct kt4_watchdog *dog;
+	int64_t deadline, lateness;
+
+	count_signal(SIGUSR1, 0);
+	ASSERT_EQ(0, kt4_watchdog_open(&dog, timeout, SIGUSR1, 0));
+	set_fifo(90);
+	deadline = kt4_deadline(timeout);
+	ASSERT_EQ(0, kt4_watchdog_kick(dog));
+	while (!signals_seen(SIGUSR1) && kt4_now() < deadline + 100 * MSEC)
+		;
+	lateness = kt4_now() - deadline;
+	ASSERT_EQ(1, signals_seen(SIGUSR1));
+	EXPECT_GE(lateness, 0);
+	EXPECT_LT(lateness, allowed(MSEC));
+	kt4_watchdog_close(dog);
 }
 
 TEST_HARNESS_MAIN
