@@ -29,7 +29,7 @@ shell: ## Open a shell in a VM with the module loaded [KERNEL=6.12|host]
 	@scripts/vm --kernel $(or $(KERNEL),6.12) $(if $(filter host,$(KERNEL)),--tools 'cli examples')
 
 test: ## Run KUnit on UML, then the selftests on Linux 6.12 [ONLY=glob]
-	@scripts/run-suites 'kunit uml' 'selftests 6.12' 'counted 6.12' 'isolated 6.12'
+	@scripts/run-suites 'kunit uml' 'selftests 6.12' 'counted 6.12' 'isolated 6.12' 'small 6.12'
 
 test-debug: ## Run KUnit and the selftests under KASAN, UBSAN, lockdep and kmemleak
 	@scripts/run-suites 'kunit debug' 'selftests debug' 'lockdep debug'

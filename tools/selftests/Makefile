@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-programs := $(basename $(wildcard *.c counted/*.c debug/*.c isolated/*.c))
+programs := $(basename $(wildcard *.c counted/*.c debug/*.c isolated/*.c small/*.c))
 shared := $(wildcard lib/*.c)
 scripts := $(wildcard *.sh counted/*.sh debug/*.sh lockdep/*.sh lib/*.sh)
 cflags := -Wno-psabi -Ilib -isystem $(LINUX_SOURCE)/tools/testing/selftests
