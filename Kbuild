@@ -15,14 +15,16 @@ obj-$(CONFIG_KTIMER4) += ktimer4.o
 
 ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix heap/, heap.o pool.o table.o) \
-	$(addprefix engine/, base.o adjust.o timer.o) \
-	tick/tick.o \
-	$(addprefix api/, callback.o work.o chan.o sleep.o) \
-	$(addprefix queue/, queue.o quota.o plain.o mapped.o) \
-	device/device.o sysfs.o main.o)
+	$(addprefix engine/, adjust.o timer.o run.o) \
+	$(addprefix tick/, tick.o cpus.o) \
+	$(addprefix api/, api.o callback.o work.o chan.o sleep.o) \
+	$(addprefix queue/, marks.o waiters.o watchdog.o quota.o expire.o entry.o visit.o \
+		wait.o life.o mapped.o plain.o read.o inspect.o) \
+	$(addprefix device/, request.o ioctl.o mmap.o device.o) \
+	sysfs.o main.o)
 
 ktimer4-$(CONFIG_KTIMER4_DEBUG) += ktimer4/engine/verify.o
 
 ktimer4-$(CONFIG_KTIMER4_KUNIT_TEST) += $(addprefix kunit/, \
-	fake.o heap_test.o timer_test.o adjust_test.o shared_test.o model_test.o \
-	verify_test.o api_test.o rare_test.o)
+	fake.o fake_queue.o heap_test.o timer_test.o adjust_test.o mapped_test.o marks_test.o \
+	queue_test.o model_test.o verify_test.o api_test.o rare_test.o)

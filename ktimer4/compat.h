@@ -7,6 +7,7 @@
 #define KT4_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/version.h>
 
@@ -32,6 +33,10 @@ static inline void kt4_hrtimer_setup(struct hrtimer *timer,
 }
 
 #define hrtimer_setup kt4_hrtimer_setup
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#define kthread_run_worker kthread_create_worker
 #endif
 
 #endif /* KT4_COMPAT_H */

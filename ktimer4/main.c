@@ -2,10 +2,12 @@
 
 #include <linux/module.h>
 
+#include "api/work.h"
 #include "device/device.h"
 #include "heap/pool.h"
+#include "queue/quota.h"
 #include "sysfs.h"
-#include "tick/tick.h"
+#include "tick/cpus.h"
 #include "version.h"
 
 #define CREATE_TRACE_POINTS
@@ -15,12 +17,16 @@ static int __init kt4_init(void)
 {
 	int err;
 
-	err = kt4_tick_init();
+	kt4_quota_init();
+	err = kt4_cpus_init();
 	if (err)
 		goto free_pool;
-	err = kt4_sysfs_init();
+	err = kt4_work_init();
 	if (err)
 		goto stop_ticks;
+	err = kt4_sysfs_init();
+	if (err)
+		goto stop_work;
 	err = kt4_device_init();
 	if (err)
 		goto remove_sysfs;
@@ -28,8 +34,10 @@ static int __init kt4_init(void)
 
 remove_sysfs:
 	kt4_sysfs_exit();
+stop_work:
+	kt4_work_exit();
 stop_ticks:
-	kt4_tick_exit();
+	kt4_cpus_exit();
 free_pool:
 	kt4_pool_exit();
 	return err;
@@ -39,7 +47,8 @@ static void __exit kt4_exit(void)
 {
 	kt4_device_exit();
 	kt4_sysfs_exit();
-	kt4_tick_exit();
+	kt4_work_exit();
+	kt4_cpus_exit();
 	kt4_pool_exit();
 }
 

@@ -4,6 +4,7 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
+#include "heap/pool.h"
 #include "sysfs.h"
 #include "tick/tick.h"
 
@@ -11,7 +12,7 @@
 static struct kobject *top_dir;
 static DEFINE_PER_CPU(struct kobject *, cpu_dirs);
 
-static const struct kt4_tick *tick_of(const struct kobject *dir)
+static const struct kt4_cpu *cpu_of(const struct kobject *dir)
 {
 	int cpu;
 
@@ -19,33 +20,51 @@ static const struct kt4_tick *tick_of(const struct kobject *dir)
 		if (per_cpu(cpu_dirs, cpu) == dir)
 			break;
 	}
-	return per_cpu_ptr(kt4_ticks, cpu);
+	return per_cpu_ptr(kt4_cpus, cpu);
 }
 
-#define TICK_ATTR(name, value)								\
+/* The sum of @value over the first @classes of the CPU's ticks. It may be a moment old. */
+#define CPU_ATTR(name, classes, value)							\
 static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)	\
 {											\
-	const struct kt4_tick *tick = tick_of(kobj);					\
+	const struct kt4_cpu *cpu = cpu_of(kobj);					\
+	const struct kt4_tick *tick;							\
+	unsigned long sum = 0;								\
 											\
-	/* A counter that is a moment old will do. */					\
-	return sysfs_emit(buf, "%lu\n", (unsigned long)data_race(value));		\
+	for (tick = cpu->ticks; tick < cpu->ticks + (classes); tick++)			\
+		sum += data_race(value);						\
+	return sysfs_emit(buf, "%lu\n", sum);						\
 }											\
 static struct kobj_attribute name##_attr = __ATTR_RO(name)
 
-TICK_ATTR(len, tick->base.heap.len);
-TICK_ATTR(zombies, atomic_read(&tick->base.zombies));
-TICK_ATTR(fired, tick->base.stats.fired);
-TICK_ATTR(rekeyed, tick->base.stats.rekeyed);
-TICK_ATTR(forced_adjusts, tick->base.stats.forced_adjusts);
-TICK_ATTR(early_adjusts, tick->base.stats.early_adjusts);
-TICK_ATTR(ticks, tick->base.stats.ticks);
-TICK_ATTR(budget_hits, tick->base.stats.budget_hits);
-TICK_ATTR(stolen, tick->base.stats.stolen);
-TICK_ATTR(tick_cpu, tick->cpu);
+/* Users' timers: a queue counts with its own heap, in place of its entry. */
+static long users_len(const struct kt4_base *base)
+{
+	/* The two counts do not change as one. */
+	long own = data_race((long)base->heap.len - base->runner.internal);
+
+	return max(own, 0L) + atomic_long_read(&base->runner.queued);
+}
+
+static long users_zombies(const struct kt4_base *base)
+{
+	return kt4_base_zombies(base) + atomic_long_read(&base->runner.queued_zombies);
+}
+
+CPU_ATTR(len, KT4_CLASSES, users_len(&tick->base));
+CPU_ATTR(zombies, KT4_CLASSES, users_zombies(&tick->base));
+CPU_ATTR(ticks, KT4_CLASSES, tick->runs);
+CPU_ATTR(budget_hits, KT4_CLASSES, tick->budget_hits);
+CPU_ATTR(stolen, KT4_CLASSES, tick->stolen);
+CPU_ATTR(tick_cpu, 1, tick->cpu);
+CPU_ATTR(fired, 1, cpu->stats.fired);
+CPU_ATTR(rekeyed, 1, cpu->stats.rekeyed);
+CPU_ATTR(forced_adjusts, 1, cpu->stats.forced_adjusts);
+CPU_ATTR(early_adjusts, 1, cpu->stats.early_adjusts);
 
 static ssize_t lateness_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	const unsigned long *counts = tick_of(kobj)->base.stats.lateness;
+	const unsigned long *counts = cpu_of(kobj)->stats.lateness;
 	int i, len = 0;
 
 	for (i = 0; i < KT4_LATENESS_BUCKETS; i++) {

@@ -10,15 +10,15 @@
 #include "engine/base.h"
 
 TRACE_EVENT(ktimer4_arm,
-	TP_PROTO(const struct ktimer4_node *node, s64 deadline, s64 period),
-	TP_ARGS(node, deadline, period),
+	TP_PROTO(const void *timer, s64 deadline, s64 period),
+	TP_ARGS(timer, deadline, period),
 	TP_STRUCT__entry(
 		__field(const void *, timer)
 		__field(s64, deadline)
 		__field(s64, period)
 	),
 	TP_fast_assign(
-		__entry->timer = node;
+		__entry->timer = timer;
 		__entry->deadline = deadline;
 		__entry->period = period;
 	),
@@ -27,27 +27,27 @@ TRACE_EVENT(ktimer4_arm,
 );
 
 TRACE_EVENT(ktimer4_stop,
-	TP_PROTO(const struct ktimer4_node *node),
-	TP_ARGS(node),
+	TP_PROTO(const void *timer),
+	TP_ARGS(timer),
 	TP_STRUCT__entry(
 		__field(const void *, timer)
 	),
 	TP_fast_assign(
-		__entry->timer = node;
+		__entry->timer = timer;
 	),
 	TP_printk("timer=%p", __entry->timer)
 );
 
 TRACE_EVENT(ktimer4_fire,
-	TP_PROTO(const struct ktimer4_node *node, unsigned int cpu, s64 deadline),
-	TP_ARGS(node, cpu, deadline),
+	TP_PROTO(const void *timer, unsigned int cpu, s64 deadline),
+	TP_ARGS(timer, cpu, deadline),
 	TP_STRUCT__entry(
 		__field(const void *, timer)
 		__field(s64, deadline)
 		__field(unsigned int, cpu)
 	),
 	TP_fast_assign(
-		__entry->timer = node;
+		__entry->timer = timer;
 		__entry->deadline = deadline;
 		__entry->cpu = cpu;
 	),
@@ -55,8 +55,8 @@ TRACE_EVENT(ktimer4_fire,
 );
 
 TRACE_EVENT(ktimer4_rekey,
-	TP_PROTO(const struct kt4_base *base, const struct ktimer4_node *node, s64 key),
-	TP_ARGS(base, node, key),
+	TP_PROTO(const struct kt4_base *base, const void *timer, u32 pos, s64 key),
+	TP_ARGS(base, timer, pos, key),
 	TP_STRUCT__entry(
 		__field(const void *, timer)
 		__field(s64, from)
@@ -64,9 +64,11 @@ TRACE_EVENT(ktimer4_rekey,
 		__field(unsigned int, cpu)
 	),
 	TP_fast_assign(
-		__entry->timer = node;
-		__entry->from = kt4_heap_at(&base->heap, node->pos)->key;
-		__entry->to = key;
+		s64 offset = base->contents == KT4_TIMERS ? 0 : base->slots.offset;
+
+		__entry->timer = timer;
+		__entry->from = kt4_heap_at(&base->heap, pos)->key - offset;
+		__entry->to = key - offset;
 		__entry->cpu = base->cpu;
 	),
 	TP_printk("timer=%p cpu=%u from=%lld to=%lld",
@@ -85,7 +87,7 @@ TRACE_EVENT(ktimer4_adjust,
 	TP_fast_assign(
 		__entry->cpu = base->cpu;
 		__entry->len = base->heap.len;
-		__entry->zombies = atomic_read(&base->zombies);
+		__entry->zombies = kt4_base_zombies(base);
 		__entry->forced = base->adjust.forced;
 	),
 	TP_printk("cpu=%u len=%u zombies=%u forced=%d",

@@ -5,7 +5,6 @@
 #include <linux/slab.h>
 
 #include "fake.h"
-#include "tick/tick.h"
 
 #define PATIENCE	(120 * HZ)
 
@@ -133,7 +132,7 @@ static void churn_leaves_heap_and_memory_bounded(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, err, 0);
 
 	for_each_possible_cpu(cpu)
-		len += per_cpu_ptr(kt4_ticks, cpu)->base.heap.len;
+		len += per_cpu_ptr(kt4_cpus, cpu)->ticks[KT4_HARD].base.heap.len;
 	KUNIT_EXPECT_EQ(test, len, 1000);
 	KUNIT_EXPECT_LE(test, kt4_pool_bytes(), bytes + 2 * KT4_CHUNK_SIZE * num_possible_cpus());
 	for (i = 0; i < 1000; i++)
@@ -176,7 +175,7 @@ static void chan_is_heaped_only_for_a_waiter(struct kunit *test)
 	struct ktimer4_chan chan;
 
 	KUNIT_ASSERT_EQ(test, ktimer4_chan_init_after(&chan, 2 * MSEC, GFP_KERNEL), 0);
-	KUNIT_EXPECT_FALSE(test, chan.core.node.state & KT4_HEAPED);
+	KUNIT_EXPECT_FALSE(test, chan.timer.state & KT4_HEAPED);
 	KUNIT_EXPECT_EQ(test, ktimer4_chan_wait(&chan, &expiry, KTIME_MAX, TASK_IDLE), 1);
 	KUNIT_EXPECT_GE(test, expiry.deadline, start + 2 * MSEC);
 	KUNIT_EXPECT_GE(test, ktime_get(), expiry.deadline);
@@ -186,7 +185,7 @@ static void chan_is_heaped_only_for_a_waiter(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, ktimer4_chan_reset(&chan, ktimer4_deadline(HOUR)));
 	KUNIT_EXPECT_EQ(test, ktimer4_chan_wait(&chan, &expiry, ktimer4_deadline(MSEC),
 						TASK_IDLE), 0);
-	KUNIT_EXPECT_FALSE(test, chan.core.node.state & KT4_HEAPED);
+	KUNIT_EXPECT_FALSE(test, chan.timer.state & KT4_HEAPED);
 
 	KUNIT_EXPECT_EQ(test, ktimer4_chan_reset_periodic(&chan, start, 0), -EINVAL);
 	KUNIT_EXPECT_EQ(test, ktimer4_chan_reset_periodic(&chan, start, MSEC), 1);

@@ -1,49 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The fake clock, its bases and their timers. */
 
 #include <linux/slab.h>
 
-#include "fake.h"
 #include "engine/verify.h"
+#include "fake.h"
 
-#define FAKE_GAP	(15 * USEC)
+#define FAKE_PAUSE	(15 * USEC)
 
 struct timer_array {
 	unsigned int count;
 	struct fake_timer timers[];
 };
 
-static s64 fake_now(struct kt4_base *base)
+static s64 read_clock(struct fake *fake)
 {
-	struct fake *fake = container_of(base, struct fake_base, base)->fake;
-
 	return fake->now += fake->cost;
 }
 
+static s64 base_now(struct kt4_base *base)
+{
+	return read_clock(container_of(base, struct fake_base, base)->fake);
+}
+
 /* fake_advance() reads base->wake itself. */
-static void fake_arm(struct kt4_base *base)
+static void base_arm(struct kt4_base *base)
 {
 }
 
 static const struct kt4_clock fake_clock = {
-	.now = fake_now,
-	.arm = fake_arm,
+	.now = base_now,
+	.arm = base_arm,
 };
 
-static void fake_deliver(struct kt4_sink *sink, const struct kt4_batch *batch)
+static struct fake *fake_of(const struct kt4_queue *q)
 {
-	unsigned int i;
+	return container_of((struct kt4_host *)q->host, struct fake, host);
+}
 
-	for (i = 0; i < batch->count; i++) {
-		struct fake_timer *timer = container_of(batch->nodes[i], struct fake_timer, node);
+static s64 host_now(const struct kt4_queue *q)
+{
+	return read_clock(fake_of(q));
+}
 
-		timer->runs++;
-		timer->order = ++timer->fake->deliveries;
-		timer->at = timer->fake->now;
-		if (sink->direct)
-			timer->expiry = batch->expiry;
-		if (timer->hook)
-			timer->hook(timer);
-	}
+static struct kt4_base *host_local(const struct kt4_queue *q)
+{
+	return fake_base(fake_of(q), fake_of(q)->cpu);
+}
+
+void fake_record(struct fake *fake, struct fake_delivery *last)
+{
+	last->runs++;
+	last->order = ++fake->deliveries;
+	last->at = fake->now;
+}
+
+static void fake_fire(struct ktimer4 *timer, const struct ktimer4_expiry *expiry)
+{
+	struct fake_timer *t = container_of(timer, struct fake_timer, timer);
+
+	fake_record(t->fake, &t->last);
+	if (expiry)
+		t->last.expiry = *expiry;
+	if (t->hook)
+		t->hook(t);
 }
 
 static void fake_free(void *data)
@@ -51,10 +71,9 @@ static void fake_free(void *data)
 	struct fake *fake = data;
 	int i;
 
-	for (i = 0; i < FAKE_BASES; i++) {
-		if (fake_base(fake, i)->heap.root)
-			kt4_base_destroy(fake_base(fake, i));
-	}
+	for (i = 0; i < FAKE_BASES; i++)
+		kt4_runner_destroy(fake_base(fake, i));
+	free_percpu(fake->stats);
 	kvfree(fake);
 }
 
@@ -67,13 +86,17 @@ int fake_init(struct kunit *test)
 		return -ENOMEM;
 	test->priv = fake;
 	fake->now = FAKE_START;
-	fake->direct = (struct kt4_sink){ .deliver = fake_deliver, .direct = true };
-	fake->latched = (struct kt4_sink){ .deliver = fake_deliver };
+	fake->host = (struct kt4_host){ .now = host_now, .local = host_local };
+	fake->stats = alloc_percpu(struct kt4_stats);
+	INIT_LIST_HEAD(&fake->queues);
 
 	err = kunit_add_action_or_reset(test, fake_free, fake);
+	if (!err && !fake->stats)
+		err = -ENOMEM;
 	for (i = 0; !err && i < FAKE_BASES; i++) {
 		fake->bases[i].fake = fake;
-		err = kt4_base_init(fake_base(fake, i), i, &fake_clock);
+		/* All say that they are CPU 0, which exists and is not isolated. */
+		err = kt4_runner_init(fake_base(fake, i), 0, fake->stats, &fake_clock);
 	}
 	return err;
 }
@@ -84,63 +107,64 @@ static void timers_free(void *data)
 	unsigned int i;
 
 	for (i = array->count; i--;) {
-		kt4_node_delete(&array->timers[i].node, fake_base(array->timers[i].fake, 0));
+		kt4_timer_delete(&array->timers[i].timer, fake_base(array->timers[i].fake, 0));
 		kt4_pool_unreserve(1);
 		cond_resched();
 	}
 	kvfree(array);
 }
 
-struct fake_timer *fake_timers(struct kunit *test, unsigned int count, enum fake_kind kind)
+struct fake_timer *fake_timers(struct kunit *test, unsigned int count, unsigned int flags)
 {
 	struct timer_array *array = kvzalloc(struct_size(array, timers, count), GFP_KERNEL);
-	struct fake *fake = test->priv;
+	static struct lock_class_key key;
 
 	KUNIT_ASSERT_NOT_NULL(test, array);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, timers_free, array), 0);
 	for (; array->count < count; array->count++) {
-		struct fake_timer *timer = &array->timers[array->count];
+		struct fake_timer *t = &array->timers[array->count];
 
 		KUNIT_ASSERT_EQ(test, kt4_pool_reserve(1, GFP_KERNEL), 0);
-		timer->fake = fake;
-		if (kind == FAKE_SHARED)
-			kt4_shared_init(&timer->shared, &fake->latched, &timer->words);
-		else
-			kt4_timer_init(&timer->core,
-				       kind == FAKE_DIRECT ? &fake->direct : &fake->latched);
+		t->fake = test->priv;
+		kt4_timer_init(&t->timer, fake_fire, flags);
+		lockdep_init_map(&t->timer.map, "fake timer", &key, 0);
 	}
 	return array->timers;
 }
 
 static s64 next_tick(const struct fake_base *base)
 {
-	return max(base->base.wake, base->rest_until);
+	return max(base->base.wake, base->not_before);
 }
 
 static void tick(struct fake_base *fake_base)
 {
 	struct kt4_base *base = &fake_base->base;
+	unsigned long flags = kt4_run_lock(base);
 	struct fake *fake = fake_base->fake;
 	s64 start = fake->now;
 
-	spin_lock_irq(&base->lock);
-	base->stats.ticks++;
 	base->wake = KT4_NEVER;
-	kt4_base_run(base, start);
+	kt4_run(base, start, KT4_BY_TICK);
 	kt4_base_arm(base);
-	spin_unlock_irq(&base->lock);
+	fake->ticks++;
+	fake->budget_hits += base->runner.backlog;
+	kt4_run_unlock(base, flags);
 
 	fake->longest_run = max(fake->longest_run, fake->now - start);
-	fake_base->rest_until = fake->now + (fake->cost ? FAKE_GAP : 1);
+	fake_base->not_before = fake->now + (fake->cost ? FAKE_PAUSE : 1);
 }
 
-/* Let time pass, running each base exactly when it has asked to be. */
+/* Let time pass, running each base exactly when it has asked to be, and each owner when woken. */
 void fake_advance(struct fake *fake, s64 until)
 {
 	for (;;) {
 		struct fake_base *first = fake->bases;
+		struct fake_queue *fq;
 		int i;
 
+		list_for_each_entry(fq, &fake->queues, link)
+			fake_queue_serve(fq);
 		for (i = 1; i < FAKE_BASES; i++) {
 			if (next_tick(&fake->bases[i]) < next_tick(first))
 				first = &fake->bases[i];
@@ -154,38 +178,25 @@ void fake_advance(struct fake *fake, s64 until)
 	fake->now = max(fake->now, until);
 }
 
-const char *fake_fault(struct fake *fake)
+static const char *base_fault(struct kt4_base *base)
 {
-	const char *fault = NULL;
-	int i;
+	const char *fault;
 
-	for (i = 0; !fault && i < FAKE_BASES; i++) {
-		spin_lock_irq(&fake_base(fake, i)->lock);
-		fault = kt4_verify(fake_base(fake, i), true);
-		spin_unlock_irq(&fake_base(fake, i)->lock);
-	}
+	spin_lock_irq(&base->lock);
+	fault = kt4_verify(base, true);
+	spin_unlock_irq(&base->lock);
 	return fault;
 }
 
-/* For a shared timer, this is userspace's side of the protocol. */
-bool fake_reset_on(struct fake_timer *timer, unsigned int base, s64 when, s64 period)
+const char *fake_fault(struct fake *fake)
 {
-	struct fake *fake = timer->fake;
-	bool pending;
+	const char *fault = NULL;
+	struct fake_queue *fq;
+	int i;
 
-	if (!(timer->node.state & KT4_SHARED))
-		return kt4_timer_reset(&timer->core, when, period, fake_base(fake, base),
-				       timer->node.sink->direct ? KT4_NOT_NOW : fake->now);
-	when = max(when, 1LL);
-	pending = xchg(&timer->words.when, when);
-	if (when < timer->words.key)
-		kt4_shared_sync(&timer->shared, fake_base(fake, base), fake->now);
-	return pending;
-}
-
-bool fake_stop(struct fake_timer *timer)
-{
-	if (timer->node.state & KT4_SHARED)
-		return xchg(&timer->words.when, KTIMER4_IDLE);
-	return kt4_timer_stop(&timer->core);
+	for (i = 0; i < FAKE_BASES; i++)
+		fault = fault ?: base_fault(fake_base(fake, i));
+	list_for_each_entry(fq, &fake->queues, link)
+		fault = fault ?: base_fault(&fq->q->base);
+	return fault;
 }

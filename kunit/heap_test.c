@@ -8,15 +8,19 @@
 struct heap_test {
 	struct kt4_heap heap;
 	struct rnd_state random;
+	u32 capacity;
 	unsigned int count;
-	struct ktimer4_node nodes[];
+	struct item {
+		u32 pos;
+		u32 visits;
+	} nodes[];
 };
 
 static void heap_test_free(void *data)
 {
 	struct heap_test *t = data;
 
-	kt4_heap_destroy(&t->heap);
+	kt4_pool_detach(&t->heap, &t->capacity);
 	kt4_pool_unreserve(t->count);
 	kvfree(t);
 }
@@ -32,27 +36,30 @@ static struct heap_test *random_heap(struct kunit *test, unsigned int count)
 	unsigned int i;
 
 	KUNIT_ASSERT_NOT_NULL(test, t);
-	KUNIT_ASSERT_EQ(test, kt4_heap_init(&t->heap), 0);
+	kt4_heap_init(&t->heap);
+	KUNIT_ASSERT_EQ(test, kt4_pool_attach(&t->heap, &t->capacity), 0);
 	KUNIT_ASSERT_EQ(test, kt4_pool_reserve(count, GFP_KERNEL), 0);
 	t->count = count;
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, heap_test_free, t), 0);
 
 	prandom_seed_state(&t->random, count);
 	for (i = 0; i < count; i++)
-		kt4_heap_push(&t->heap, &t->nodes[i], random_key(t));
+		kt4_pool_push(&t->heap, &t->capacity, &t->nodes[i].pos, random_key(t));
 	return t;
 }
 
-static void expect_sorted_drain(struct kunit *test, struct kt4_heap *heap, unsigned int count)
+static void expect_sorted_drain(struct kunit *test, struct heap_test *t, unsigned int count)
 {
-	s64 last = 0;
+	struct kt4_heap *heap = &t->heap;
+	s64 second;
 
 	KUNIT_ASSERT_EQ(test, heap->len, count);
 	while (heap->len) {
-		KUNIT_ASSERT_GE(test, kt4_heap_min(heap), last);
-		KUNIT_ASSERT_EQ(test, heap->root->node->pos, KT4_ROOT);
-		last = kt4_heap_min(heap);
-		kt4_heap_remove(heap, heap->root->node);
+		KUNIT_ASSERT_GE(test, kt4_heap_second(heap), kt4_heap_min(heap));
+		KUNIT_ASSERT_EQ(test, *heap->root->pos, KT4_ROOT);
+		second = kt4_heap_second(heap);
+		kt4_pool_remove(heap, &t->capacity, KT4_ROOT);
+		KUNIT_ASSERT_EQ(test, kt4_heap_min(heap), second);
 		cond_resched();
 	}
 	KUNIT_EXPECT_EQ(test, kt4_heap_min(heap), S64_MAX);
@@ -63,15 +70,15 @@ static void heap_sorts_every_small_size(struct kunit *test)
 	unsigned int count;
 
 	for (count = 1; count < 90; count++)
-		expect_sorted_drain(test, &random_heap(test, count)->heap, count);
+		expect_sorted_drain(test, random_heap(test, count), count);
 }
 
 static void heap_grows_past_a_directory_and_shrinks(struct kunit *test)
 {
-	struct kt4_heap *heap = &random_heap(test, KT4_DIR_ENTRIES + 1000)->heap;
+	struct heap_test *t = random_heap(test, KT4_DIR_ENTRIES + 1000);
 
-	expect_sorted_drain(test, heap, KT4_DIR_ENTRIES + 1000);
-	KUNIT_EXPECT_LE(test, heap->capacity, 2 * KT4_CHUNK_ENTRIES);
+	expect_sorted_drain(test, t, KT4_DIR_ENTRIES + 1000);
+	KUNIT_EXPECT_LE(test, t->capacity, 2 * KT4_CHUNK_ENTRIES);
 }
 
 static void heap_updates_and_removes_anywhere(struct kunit *test)
@@ -83,13 +90,13 @@ static void heap_updates_and_removes_anywhere(struct kunit *test)
 		s64 key = random_key(t);
 
 		if (i % 3) {
-			kt4_heap_update(&t->heap, &t->nodes[i], key);
+			kt4_heap_update(&t->heap, t->nodes[i].pos, key);
 			KUNIT_ASSERT_EQ(test, kt4_heap_at(&t->heap, t->nodes[i].pos)->key, key);
 		} else {
-			kt4_heap_remove(&t->heap, &t->nodes[i]);
+			kt4_pool_remove(&t->heap, &t->capacity, t->nodes[i].pos);
 		}
 	}
-	expect_sorted_drain(test, &t->heap, 2000);
+	expect_sorted_drain(test, t, 2000);
 }
 
 static void heap_siblings_share_a_cache_line(struct kunit *test)
@@ -104,20 +111,24 @@ static void heap_siblings_share_a_cache_line(struct kunit *test)
 	}
 }
 
+static u32 *visits(const struct kt4_heap *heap, u32 pos)
+{
+	return &container_of(kt4_heap_at(heap, pos)->pos, struct item, pos)->visits;
+}
+
 static void heap_walk_is_leaves_first_within_the_horizon(struct kunit *test)
 {
 	struct kt4_heap *heap = &random_heap(test, 1001)->heap;
 	u32 pos;
 
 	for (pos = kt4_heap_walk_first(heap, 500); pos; pos = kt4_heap_walk_next(heap, pos, 500)) {
-		kt4_heap_at(heap, pos)->node->number++;
+		++*visits(heap, pos);
 		if (pos == KT4_ROOT)
 			continue;
-		KUNIT_ASSERT_EQ(test, kt4_heap_at(heap, kt4_heap_parent(pos))->node->number, 0);
+		KUNIT_ASSERT_EQ(test, *visits(heap, kt4_heap_parent(pos)), 0);
 	}
 	for (pos = KT4_ROOT; pos < kt4_heap_end(heap); pos++)
-		KUNIT_ASSERT_EQ(test, kt4_heap_at(heap, pos)->node->number,
-				(u32)(kt4_heap_at(heap, pos)->key <= 500));
+		KUNIT_ASSERT_EQ(test, *visits(heap, pos), (u32)(kt4_heap_at(heap, pos)->key <= 500));
 }
 
 static void pool_gives_memory_back(struct kunit *test)

@@ -18,26 +18,33 @@ static void expect_fault(struct kunit *test, const char *complaint)
 
 static void verifier_names_each_fault(struct kunit *test)
 {
-	struct fake_timer *t = fake_timers(test, 6, FAKE_DIRECT);
+	struct fake_timer *t = fake_timers(test, 6, 0);
 	struct kt4_base *base = fake_base(t->fake, 0);
+	struct fake_queue *plain = fake_queue(test, 1, 0, 0);
 	struct kt4_entry *last;
 	int i;
 
 	for (i = 0; i < 6; i++)
 		fake_reset(&t[i], HOUR + i);
-	last = kt4_heap_at(&base->heap, t[5].node.pos);
+	last = kt4_heap_at(&base->heap, t[5].timer.pos);
 
 	EXPECT_CAUGHT(test, last->key, 0, "the heap is out of order");
 	EXPECT_CAUGHT(test, last->key, 2 * HOUR, "a heap key is later than promised");
 	EXPECT_CAUGHT(test, last[1].key, 0, "an unused entry has a key");
-	EXPECT_CAUGHT(test, t[2].node.pos, 99, "a node has the wrong position");
-	EXPECT_CAUGHT(test, t[2].node.base, NULL, "a node has the wrong base");
-	EXPECT_CAUGHT(test, t[2].node.state, KT4_FIRED, "a node should not be in a heap");
-	EXPECT_CAUGHT(test, t[2].core.when, 0, "the zombie bit disagrees with the deadline");
-	EXPECT_CAUGHT(test, t[2].core.when, 1, "a deadline is below its key");
-	EXPECT_CAUGHT(test, t[2].core.when, 2 * HOUR, "a moved timer is not marked as modified");
-	EXPECT_CAUGHT(test, base->zombies.counter, 1, "the zombie count is wrong");
+	EXPECT_CAUGHT(test, t[2].timer.pos, 99, "a timer has the wrong position");
+	EXPECT_CAUGHT(test, t[2].timer.base, NULL, "a timer has the wrong base");
+	EXPECT_CAUGHT(test, t[2].timer.state, KT4_FIRED, "a timer should not be in a heap");
+	EXPECT_CAUGHT(test, t[2].timer.when.counter, 0,
+		      "the zombie bit disagrees with the deadline");
+	EXPECT_CAUGHT(test, t[2].timer.when.counter, 1, "a deadline is below its key");
+	EXPECT_CAUGHT(test, t[2].timer.when.counter, 2 * HOUR,
+		      "a moved timer is not marked as stale");
+	EXPECT_CAUGHT(test, base->stale.counter, 1, "the stale counts are wrong");
 	EXPECT_CAUGHT(test, base->wake, HOUR + 1, "the tick is armed too late");
+
+	fake_queue_reset(plain, 0, 2 * HOUR);
+	EXPECT_CAUGHT(test, fake_words(plain, 0)->when, HOUR, "a plain key is not its deadline");
+	EXPECT_CAUGHT(test, fake_words(plain, 0)->when, 0, "the stale counts are wrong");
 	FAKE_VERIFY(test);
 }
 

@@ -3,42 +3,41 @@
 #ifndef KT4_API_H
 #define KT4_API_H
 
-#include "tick/tick.h"
 #include "engine/timer.h"
+#include "tick/tick.h"
 
-static inline int kt4_api_init(struct ktimer4_core *core, struct kt4_sink *sink, gfp_t gfp)
+/* In ktimer4.magic from a successful init on, even after the delete. */
+#define KT4_MAGIC	0x6b743434
+
+int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp);
+int kt4_api_delete(struct ktimer4 *timer, struct kt4_base *local);
+void kt4_api_set_slack(struct ktimer4 *timer, ktime_t slack);
+void kt4_api_report_uninitialised(const struct ktimer4 *timer);
+
+static inline bool kt4_api_initialised(const struct ktimer4 *timer)
 {
-	int err = kt4_pool_reserve(1, gfp);
-
-	if (!err)
-		kt4_timer_init(core, sink);
-	return err;
+	return timer->magic == KT4_MAGIC;
 }
 
-static inline bool kt4_api_delete(struct ktimer4_core *core)
+/* Under debugobjects, report and refuse the use of a timer that was never initialised. */
+static inline bool kt4_api_usable(const struct ktimer4 *timer)
 {
-	int pending = kt4_node_delete(&core->node, kt4_local_base());
-
-	if (pending == -EALREADY)
-		return false;
-	kt4_pool_unreserve(1);
-	return pending;
+	if (!IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS) || kt4_api_initialised(timer))
+		return true;
+	kt4_api_report_uninitialised(timer);
+	return false;
 }
 
-static inline bool kt4_api_delete_sync(struct ktimer4_core *core)
+static __always_inline bool kt4_api_arm(struct ktimer4 *timer, ktime_t when, ktime_t period,
+					enum kt4_arming arming, enum kt4_class class)
 {
-	bool pending = kt4_api_delete(core);
-
-	kt4_node_flush(&core->node);
-	return pending;
+	return kt4_api_usable(timer) &&
+	       kt4_timer_arm(timer, when, period, arming, kt4_local_base(class));
 }
 
-/* schedule() with a timeout. Returns false once @until has come. */
-static inline bool kt4_schedule_until(ktime_t until)
+static __always_inline bool kt4_api_stop(struct ktimer4 *timer)
 {
-	return schedule_hrtimeout(until == KT4_NEVER ? NULL : &until, HRTIMER_MODE_ABS);
+	return kt4_api_usable(timer) && kt4_timer_stop(timer);
 }
-
-int kt4_sleep_until(ktime_t deadline, unsigned int state, const bool *cancel);
 
 #endif /* KT4_API_H */

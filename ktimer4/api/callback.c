@@ -1,107 +1,126 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Timers that run a callback from the tick. */
 
+#include <linux/device.h>
 #include <linux/export.h>
 
 #include "api/api.h"
 
-#ifdef CONFIG_LOCKDEP
-/* The callback may free its timer, so lockdep gets a copy of the map. */
-static void callback_call(struct ktimer4 *timer, const struct ktimer4_expiry *expiry)
+static enum kt4_class class_of(const struct ktimer4 *timer)
 {
-	struct lockdep_map map;
-
-	lockdep_copy_map(&map, &timer->map);
-	lock_map_acquire(&map);
-	timer->fn(timer, expiry);
-	lock_map_release(&map);
+	return timer->flags & KTIMER4_SOFTIRQ ? KT4_SOFT : KT4_HARD;
 }
 
-/* Waiting for the callback is like taking a lock that it holds. */
-static void callback_might_wait(struct ktimer4 *timer)
+/* To lockdep, waiting for the callback is like taking a lock that it holds. */
+static void might_wait_for_callback(struct ktimer4 *timer)
 {
+#ifdef CONFIG_LOCKDEP
 	unsigned long flags;
 
 	local_irq_save(flags);
 	lock_map_acquire(&timer->map);
 	lock_map_release(&timer->map);
 	local_irq_restore(flags);
-}
-#else
-static void callback_call(struct ktimer4 *timer, const struct ktimer4_expiry *expiry)
-{
-	timer->fn(timer, expiry);
-}
-
-static void callback_might_wait(struct ktimer4 *timer) { }
 #endif
-
-static void callback_deliver(struct kt4_sink *sink, const struct kt4_batch *batch)
-{
-	callback_call(container_of(batch->nodes[0], struct ktimer4, core.node), &batch->expiry);
 }
 
-static struct kt4_sink callback_sink __read_mostly = {
-	.deliver = callback_deliver,
-	.direct = true,
-};
-
-ktime_t ktimer4_deadline(ktime_t delay)
-{
-	return kt4_add_sat(ktime_get(), max(delay, 0LL));
-}
-EXPORT_SYMBOL_GPL(ktimer4_deadline);
-
-int __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, gfp_t gfp,
+int __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp,
 		   const char *name, struct lock_class_key *key)
 {
-	timer->fn = fn;
+	if (flags & ~(KTIMER4_SOFTIRQ | KTIMER4_PINNED)) {
+		timer->magic = 0;
+		return -EINVAL;
+	}
 	lockdep_init_map(&timer->map, name, key, 0);
-	return kt4_api_init(&timer->core, &callback_sink, gfp);
+	return kt4_api_init(timer, fn, flags & KTIMER4_PINNED ? flags | KT4_FOLLOWS : flags, gfp);
 }
 EXPORT_SYMBOL_GPL(__ktimer4_init);
 
+static void devm_delete(void *timer)
+{
+	ktimer4_delete_sync(timer);
+}
+
+int __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, ktimer4_fn *fn,
+			unsigned int flags, const char *name, struct lock_class_key *key)
+{
+	return __ktimer4_init(timer, fn, flags, GFP_KERNEL, name, key) ?:
+	       devm_add_action_or_reset(dev, devm_delete, timer);
+}
+EXPORT_SYMBOL_GPL(__devm_ktimer4_init);
+
+void ktimer4_set_slack(struct ktimer4 *timer, ktime_t slack)
+{
+	kt4_api_set_slack(timer, slack);
+}
+EXPORT_SYMBOL_GPL(ktimer4_set_slack);
+
 bool ktimer4_reset(struct ktimer4 *timer, ktime_t deadline)
 {
-	return kt4_timer_reset(&timer->core, deadline, 0, kt4_local_base(), KT4_NOT_NOW);
+	return kt4_api_arm(timer, deadline, 0, KT4_ALWAYS, class_of(timer));
 }
 EXPORT_SYMBOL_GPL(ktimer4_reset);
 
 int ktimer4_reset_periodic(struct ktimer4 *timer, ktime_t first, ktime_t period)
 {
-	if (period < 1)
-		return -EINVAL;
-	return kt4_timer_reset(&timer->core, first, period, kt4_local_base(), KT4_NOT_NOW);
+	return period < 1 ? -EINVAL : kt4_api_arm(timer, first, period, KT4_ALWAYS, class_of(timer));
 }
 EXPORT_SYMBOL_GPL(ktimer4_reset_periodic);
 
 bool ktimer4_extend(struct ktimer4 *timer, ktime_t deadline)
 {
-	return kt4_timer_reset(&timer->core, deadline, KT4_EXTEND, kt4_local_base(), KT4_NOT_NOW);
+	return kt4_api_arm(timer, deadline, 0, KT4_IF_PENDING, class_of(timer));
 }
 EXPORT_SYMBOL_GPL(ktimer4_extend);
 
+bool ktimer4_reduce(struct ktimer4 *timer, ktime_t deadline)
+{
+	return kt4_api_arm(timer, deadline, 0, KT4_UNLESS_LATER, class_of(timer));
+}
+EXPORT_SYMBOL_GPL(ktimer4_reduce);
+
 bool ktimer4_stop(struct ktimer4 *timer)
 {
-	return kt4_timer_stop(&timer->core);
+	return kt4_api_stop(timer);
 }
 EXPORT_SYMBOL_GPL(ktimer4_stop);
 
+bool ktimer4_stop_sync(struct ktimer4 *timer)
+{
+	if (!kt4_api_usable(timer))
+		return false;
+	might_wait_for_callback(timer);
+	return kt4_timer_stop_sync(timer, kt4_local_base(class_of(timer)));
+}
+EXPORT_SYMBOL_GPL(ktimer4_stop_sync);
+
 bool ktimer4_pending(const struct ktimer4 *timer)
 {
-	return kt4_timer_pending(&timer->core);
+	return kt4_timer_deadline(timer);
 }
 EXPORT_SYMBOL_GPL(ktimer4_pending);
 
+ktime_t ktimer4_expires(const struct ktimer4 *timer)
+{
+	return kt4_timer_deadline(timer);
+}
+EXPORT_SYMBOL_GPL(ktimer4_expires);
+
 bool ktimer4_delete(struct ktimer4 *timer)
 {
-	return kt4_api_delete(&timer->core);
+	return kt4_api_delete(timer, kt4_local_base(class_of(timer))) > 0;
 }
 EXPORT_SYMBOL_GPL(ktimer4_delete);
 
 bool ktimer4_delete_sync(struct ktimer4 *timer)
 {
-	callback_might_wait(timer);
-	return kt4_api_delete_sync(&timer->core);
+	bool pending;
+
+	if (!kt4_api_initialised(timer))
+		return false;
+	might_wait_for_callback(timer);
+	pending = ktimer4_delete(timer);
+	kt4_timer_wait_callback(timer);
+	return pending;
 }
 EXPORT_SYMBOL_GPL(ktimer4_delete_sync);

@@ -12,29 +12,28 @@
 #include <linux/sched/signal.h>
 
 #include "api/api.h"
+#include "api/sleep.h"
 
-static void chan_deliver(struct kt4_sink *sink, const struct kt4_batch *batch)
+static struct kt4_base *local_base(void)
 {
-	unsigned int i;
-
-	for (i = 0; i < batch->count; i++)
-		wake_up_all(&container_of(batch->nodes[i], struct ktimer4_chan, core.node)->wait);
+	return kt4_local_base(KT4_WAKEUPS);
 }
 
-static struct kt4_sink chan_sink __read_mostly = {
-	.deliver = chan_deliver,
-};
+static void chan_fire(struct ktimer4 *timer, const struct ktimer4_expiry *unused)
+{
+	wake_up_all(&container_of(timer, struct ktimer4_chan, timer)->wait);
+}
 
 int ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp)
 {
-	int err = kt4_api_init(&chan->core, &chan_sink, gfp);
+	int err = kt4_api_init(&chan->timer, chan_fire, KT4_LATCHED, gfp);
 
 	if (err)
 		return err;
 	init_waitqueue_head(&chan->wait);
 	spin_lock_init(&chan->lock);
 	chan->waiters = 0;
-	kt4_timer_park(&chan->core, kt4_local_base(), true);
+	kt4_timer_park(&chan->timer, local_base(), true);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_init);
@@ -44,9 +43,13 @@ static bool chan_reset(struct ktimer4_chan *chan, ktime_t when, ktime_t period)
 	unsigned long flags;
 	bool pending;
 
+	if (!kt4_api_usable(&chan->timer))
+		return false;
 	spin_lock_irqsave(&chan->lock, flags);
-	pending = kt4_timer_reset(&chan->core, when, period, kt4_local_base(),
-				  chan->waiters ? ktime_get() : KT4_NOT_NOW);
+	pending = kt4_timer_arm(&chan->timer, when, period, KT4_ALWAYS, local_base());
+	/* They need no tick for a deadline that has passed, or if they wake themselves. */
+	if (chan->waiters && (IS_ENABLED(CONFIG_PREEMPT_RT) || when <= ktime_get()))
+		wake_up_all(&chan->wait);
 	spin_unlock_irqrestore(&chan->lock, flags);
 	return pending;
 }
@@ -75,26 +78,27 @@ EXPORT_SYMBOL_GPL(ktimer4_chan_init_after);
 
 bool ktimer4_chan_stop(struct ktimer4_chan *chan)
 {
-	return kt4_timer_stop(&chan->core);
+	return kt4_api_stop(&chan->timer);
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_stop);
 
 bool ktimer4_chan_take(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry)
 {
-	return kt4_timer_claim(&chan->core, kt4_local_base(), ktime_get(), expiry);
+	return kt4_api_usable(&chan->timer) &&
+	       kt4_timer_claim(&chan->timer, local_base(), ktime_get(), expiry);
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_take);
 
 static bool chan_dead(const struct ktimer4_chan *chan)
 {
-	return kt4_node_state(&chan->core.node) & KT4_DEAD;
+	return kt4_timer_state(&chan->timer) & KT4_DEAD;
 }
 
 static void chan_enter(struct ktimer4_chan *chan)
 {
 	spin_lock_irq(&chan->lock);
 	if (!chan->waiters++)
-		kt4_timer_park(&chan->core, kt4_local_base(), false);
+		kt4_timer_park(&chan->timer, local_base(), false);
 	spin_unlock_irq(&chan->lock);
 }
 
@@ -102,20 +106,38 @@ static void chan_leave(struct ktimer4_chan *chan)
 {
 	spin_lock_irq(&chan->lock);
 	if (!--chan->waiters) {
-		kt4_timer_park(&chan->core, kt4_local_base(), true);
+		kt4_timer_park(&chan->timer, local_base(), true);
 		if (chan_dead(chan))
 			wake_up_all(&chan->wait);
 	}
 	spin_unlock_irq(&chan->lock);
 }
 
+/* Sleep until the timer may be due or deleted. Returns false once @until has come. */
+static bool chan_sleep(struct ktimer4_chan *chan, ktime_t until, unsigned int state)
+{
+	bool in_time = true;
+	DEFINE_WAIT(wait);
+	s64 when;
+
+	prepare_to_wait(&chan->wait, &wait, state);
+	when = kt4_timer_deadline(&chan->timer);
+	if (kt4_wakes_itself() && when && when < until)
+		kt4_schedule_until(when);
+	else if (!(kt4_timer_state(&chan->timer) & (KT4_FIRED | KT4_DEAD)))
+		in_time = kt4_schedule_until(until);
+	finish_wait(&chan->wait, &wait);
+	return in_time;
+}
+
 int ktimer4_chan_wait(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry,
 		      ktime_t until, unsigned int state)
 {
-	DEFINE_WAIT(wait);
 	int ret;
 
 	might_sleep();
+	if (!kt4_api_usable(&chan->timer))
+		return -ENOENT;
 	chan_enter(chan);
 	while (!(ret = ktimer4_chan_take(chan, expiry))) {
 		if (chan_dead(chan))
@@ -124,12 +146,8 @@ int ktimer4_chan_wait(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry,
 			ret = -ERESTARTSYS;
 		if (ret || until <= 0)
 			break;
-
-		prepare_to_wait(&chan->wait, &wait, state);
-		if (!(kt4_node_state(&chan->core.node) & (KT4_FIRED | KT4_DEAD)) &&
-		    !kt4_schedule_until(until))
+		if (!chan_sleep(chan, until, state))
 			until = 0;
-		finish_wait(&chan->wait, &wait);
 	}
 	chan_leave(chan);
 	return ret;
@@ -138,8 +156,12 @@ EXPORT_SYMBOL_GPL(ktimer4_chan_wait);
 
 bool ktimer4_chan_delete_sync(struct ktimer4_chan *chan)
 {
-	bool pending = kt4_api_delete_sync(&chan->core);
+	bool pending;
 
+	might_sleep();
+	if (!kt4_api_initialised(&chan->timer))
+		return false;
+	pending = kt4_api_delete(&chan->timer, local_base()) > 0;
 	spin_lock_irq(&chan->lock);
 	wake_up_all(&chan->wait);
 	wait_event_lock_irq(chan->wait, !chan->waiters, chan->lock);

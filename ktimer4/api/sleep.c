@@ -5,62 +5,76 @@
 #include <linux/sched/signal.h>
 
 #include "api/api.h"
+#include "api/sleep.h"
 
 struct sleeper {
-	struct ktimer4_core core;
+	struct ktimer4 timer;
 	struct task_struct *task;
 };
 
-static void sleep_deliver(struct kt4_sink *sink, const struct kt4_batch *batch)
+static void sleeper_wake(struct ktimer4 *timer, const struct ktimer4_expiry *unused)
 {
-	unsigned int i;
-
-	for (i = 0; i < batch->count; i++)
-		wake_up_process(container_of(batch->nodes[i], struct sleeper, core.node)->task);
+	wake_up_process(container_of(timer, struct sleeper, timer)->task);
 }
 
-static struct kt4_sink sleep_sink __read_mostly = {
-	.deliver = sleep_deliver,
-};
-
-/* Ends with -ECANCELED if someone sets *@cancel and then wakes the task. */
-int kt4_sleep_until(ktime_t deadline, unsigned int state, const bool *cancel)
+/* Sleep once, unless @timer has fired. Returns false if @until has come. */
+static bool sleep_once(const struct kt4_nap *nap, const struct ktimer4 *timer, s64 until)
 {
-	struct sleeper sleeper = { .task = current };
-	int ret;
+	bool in_time = true;
+
+	set_current_state(nap->state);
+	if (!READ_ONCE(*nap->woken) && !(timer && (kt4_timer_state(timer) & KT4_FIRED)))
+		in_time = kt4_schedule_until(until);
+	__set_current_state(TASK_RUNNING);
+	return in_time;
+}
+
+/* This may end early. Returns false if nap->until has come. */
+bool kt4_nap(const struct kt4_nap *nap)
+{
+	struct sleeper sleeper __uninitialized;
+	bool in_time;
 
 	might_sleep();
-	if (deadline <= ktime_get())
-		return 0;
-	ret = kt4_api_init(&sleeper.core, &sleep_sink, GFP_KERNEL | __GFP_NOFAIL);
-	if (WARN_ON_ONCE(ret))
-		return ret;
-
-	kt4_timer_reset(&sleeper.core, deadline, 0, kt4_local_base(), KT4_NOT_NOW);
-	while (!ret) {
-		set_current_state(state);
-		if (kt4_node_fired(&sleeper.core.node))
-			break;
-		if (cancel && READ_ONCE(*cancel))
-			ret = -ECANCELED;
-		else if (signal_pending_state(state, current))
-			ret = -ERESTARTSYS;
-		else
-			schedule();
+	if (nap->deadline >= nap->until)
+		return sleep_once(nap, NULL, nap->until);
+	/* An hrtimer also serves when the heaps have no room, so that sleeping cannot fail. */
+	if (kt4_wakes_itself() || kt4_pool_reserve(1, GFP_NOWAIT | __GFP_NOWARN)) {
+		sleep_once(nap, NULL, nap->deadline);
+		return true;
 	}
-	__set_current_state(TASK_RUNNING);
-	kt4_api_delete_sync(&sleeper.core);
-	return ret;
+
+	sleeper.task = current;
+	kt4_timer_init(&sleeper.timer, sleeper_wake, KT4_LATCHED | nap->flags);
+	kt4_timer_arm(&sleeper.timer, nap->deadline, 0, KT4_ALWAYS, kt4_local_base(KT4_WAKEUPS));
+	in_time = sleep_once(nap, &sleeper.timer, nap->until);
+	kt4_timer_delete(&sleeper.timer, kt4_local_base(KT4_WAKEUPS));
+	kt4_pool_unreserve(1);
+	return in_time;
 }
 
 int ktimer4_sleep_until(ktime_t deadline, unsigned int state)
 {
-	return kt4_sleep_until(deadline, state, NULL);
+	static const int never;
+	const struct kt4_nap nap = {
+		.deadline = deadline,
+		.until = KT4_NEVER,
+		.state = state,
+		.woken = &never,
+	};
+
+	might_sleep();
+	while (ktime_get() < deadline) {
+		if (signal_pending_state(state, current))
+			return -ERESTARTSYS;
+		kt4_nap(&nap);
+	}
+	return 0;
 }
 EXPORT_SYMBOL_GPL(ktimer4_sleep_until);
 
 void ktimer4_sleep(ktime_t delay)
 {
-	kt4_sleep_until(ktimer4_deadline(delay), TASK_IDLE, NULL);
+	ktimer4_sleep_until(ktimer4_deadline(delay), TASK_IDLE);
 }
 EXPORT_SYMBOL_GPL(ktimer4_sleep);

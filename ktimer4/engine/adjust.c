@@ -1,149 +1,192 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Getting rid of stale keys before they come due.
+ * Getting rid of stale keys before they come due, on either level.
  *
- * An adjust is one pass over the heap, leaves first, that looks at each stale
- * entry. It runs from the tick in slices, and starts for one of two reasons:
+ * An adjust is one pass over a heap, leaves first, that reconciles each stale
+ * entry. Whoever runs the base does it in slices. It starts for one of two reasons:
  *
- * Forced: over a quarter of the entries are zombies. The pass covers the whole
- * heap. Zombies only cost depth, so it takes its time.
+ * Forced: over a quarter of the entries are zombies. They only cost depth, so the
+ * pass takes its time.
  *
- * Early: a sample shows that many of the keys about to come due are stale.
- * Left alone, each would cost an interrupt, or together they would hold up a
- * true expiry behind them. The pass covers only the near keys. Sampling is
- * also how changes to shared deadlines are noticed, as nothing counts those.
+ * Early: a sample shows that many of the keys about to come due are stale. Left
+ * alone, each would cost a wake-up, or together they would hold up a true expiry
+ * behind them.
+ *
+ * A whole pass goes through the array from its last entry to its first, as a heap
+ * is built, so that few entries sift far. Where only the near keys are stale, an
+ * early adjust walks just those, at about five times the cost for each.
  */
 
 #include "engine/adjust.h"
-#include "engine/look.h"
+#include "engine/slot.h"
+#include "engine/state.h"
 
-#define SLICE_NS		(20 * NSEC_PER_USEC)
 #define URGENT_PAUSE_NS		(20 * NSEC_PER_USEC)
 #define FORCED_PAUSE_NS		(300 * NSEC_PER_USEC)
-#define STEPS_PER_ROUND		16
-#define ROUNDS_PER_SLICE	128
-
-/* How long a stream of expiries may keep a slice waiting. */
-#define STARVED_NS		(100 * NSEC_PER_USEC)
-
-#define CLEAN_STEPS		4
 #define SAMPLES			32
 
 /* How far the deadline lies past the key, or KT4_NEVER if there is none. A hint. */
-static s64 staleness(const struct kt4_entry *entry)
+static s64 staleness(const struct kt4_base *base, const struct kt4_entry *entry)
 {
-	struct ktimer4_node *node = entry->node;
 	s64 when;
 
-	if (!(kt4_node_state(node) & (KT4_SHARED | KT4_MODIFIED | KT4_ZOMBIE)))
+	if (base->contents != KT4_TIMERS)
+		return kt4_slot_staleness(base, entry);
+	if (!(kt4_timer_state(kt4_timer_of(entry)) & KT4_STALE))
 		return 0;
-	when = kt4_node_peek(node);
-	if (when <= 0 || when == KT4_NEVER)
-		return KT4_NEVER;
-	when = kt4_sink_to_host(node->sink, when);
-	return when > entry->key ? when - entry->key : 0;
+	when = kt4_timer_deadline(kt4_timer_of(entry));
+	return when && when != KT4_NEVER ? max(when - entry->key, 1LL) : KT4_NEVER;
 }
 
-static void refresh(struct kt4_base *base, const struct kt4_entry *entry)
+static void timer_refresh(struct kt4_base *base, struct ktimer4 *timer)
 {
-	struct ktimer4_node *node = entry->node;
-
-	spin_lock(&node->lock);
-	kt4_look(base, node, KT4_NOT_NOW);
-	spin_unlock(&node->lock);
+	spin_lock(&timer->lock);
+	kt4_timer_reconcile(base, timer);
+	spin_unlock(&timer->lock);
 }
 
-static const struct kt4_entry *tail(const struct kt4_heap *heap)
+/* Reconcile @entry if it is stale. Returns whether that took it out of the heap. */
+static __always_inline bool refresh(struct kt4_base *base, struct kt4_entry *entry, u32 pos)
 {
-	return kt4_heap_at(heap, kt4_heap_end(heap) - 1);
+	u32 len = base->heap.len;
+
+	if (base->contents != KT4_TIMERS)
+		kt4_slot_refresh(base, entry, pos);
+	else if (kt4_timer_state(kt4_timer_of(entry)) & KT4_STALE)
+		timer_refresh(base, kt4_timer_of(entry));
+	return base->heap.len != len;
 }
 
-/*
- * Drop a few zombies from the tail, where that is free, and fix the head.
- * Stopped shared timers stay, since arming them again then needs no call.
- */
-void kt4_clean_head(struct kt4_base *base)
+static noinline bool refresh_at(struct kt4_base *base, u32 pos)
+{
+	return refresh(base, kt4_heap_at(&base->heap, pos), pos);
+}
+
+bool kt4_head_is_stale(const struct kt4_base *base)
+{
+	return base->heap.len && staleness(base, base->heap.root);
+}
+
+static bool tail_is_zombie(const struct kt4_base *base)
 {
 	const struct kt4_heap *heap = &base->heap;
-	int steps;
 
+	return kt4_base_zombies(base) && heap->len &&
+	       staleness(base, kt4_heap_at(heap, kt4_heap_end(heap) - 1)) == KT4_NEVER;
+}
+
+/* In at most @steps, drop zombies from the tail, where that is free, and fix the head. */
+void kt4_clean_head(struct kt4_base *base, unsigned int steps)
+{
 	lockdep_assert_held(&base->lock);
-	for (steps = CLEAN_STEPS; steps && heap->len; steps--) {
-		if (atomic_read(&base->zombies) && (kt4_node_state(tail(heap)->node) & KT4_ZOMBIE))
-			refresh(base, tail(heap));
-		else if (kt4_node_state(heap->root->node) & (KT4_MODIFIED | KT4_ZOMBIE))
-			refresh(base, heap->root);
+	while (steps--) {
+		if (tail_is_zombie(base))
+			refresh_at(base, kt4_heap_end(&base->heap) - 1);
+		else if (kt4_head_is_stale(base))
+			refresh_at(base, KT4_ROOT);
 		else
 			break;
 	}
 }
 
+/* With a @horizon of KT4_NEVER, the pass is a whole one. */
 static void pass_start(struct kt4_base *base, s64 horizon)
 {
 	trace_ktimer4_adjust(base);
 	base->adjust.horizon = horizon;
-	base->adjust.pos = kt4_heap_walk_first(&base->heap, horizon);
+	base->adjust.pos = horizon == KT4_NEVER ? kt4_heap_end(&base->heap) - 1 :
+						  kt4_heap_walk_first(&base->heap, horizon);
 }
 
-static void pass_step(struct kt4_base *base)
+/* These two return where to go on. The place of a dropped entry is examined again. */
+static u32 whole_steps(struct kt4_base *base, u32 pos, unsigned int steps)
 {
 	const struct kt4_heap *heap = &base->heap;
+	struct kt4_entry *entry;
+
+	pos = min(pos, kt4_heap_end(heap) - 1);
+	if (pos < KT4_ROOT)
+		return 0;
+
+	/* Stay within one chunk, and above the root. */
+	entry = kt4_heap_at(heap, pos);
+	steps = min3(steps, (u32)(pos % KT4_CHUNK_ENTRIES) + 1, pos - KT4_ROOT + 1);
+	do {
+		if (!refresh(base, entry, pos) || pos == kt4_heap_end(heap)) {
+			pos--;
+			entry--;
+		}
+	} while (--steps);
+	return pos < KT4_ROOT ? 0 : pos;
+}
+
+static u32 near_steps(struct kt4_base *base, u32 pos, unsigned int steps)
+{
+	const struct kt4_heap *heap = &base->heap;
+
+	while (pos && steps--) {
+		if (pos >= kt4_heap_end(heap) || !refresh_at(base, pos))
+			pos = kt4_heap_walk_next(heap, pos, base->adjust.horizon);
+	}
+	return pos;
+}
+
+/* Go on with the pass, for at most @steps entries. */
+void kt4_adjust_steps(struct kt4_base *base, unsigned int steps)
+{
 	struct kt4_adjust *adjust = &base->adjust;
 
-	if (adjust->pos < kt4_heap_end(heap)) {
-		const struct kt4_entry *entry = kt4_heap_at(heap, adjust->pos);
-		s64 stale = staleness(entry);
-		u32 len = heap->len;
-
-		/* The tail will fill the hole, and may sink to where the pass has been. */
-		if (stale == KT4_NEVER && staleness(tail(heap)))
-			refresh(base, tail(heap));
-		if (stale && heap->len == len)
-			refresh(base, entry);
-		if (heap->len != len)
-			return;
-	}
-
-	adjust->pos = kt4_heap_walk_next(heap, adjust->pos, adjust->horizon);
+	lockdep_assert_held(&base->lock);
+	if (adjust->horizon == KT4_NEVER)
+		adjust->pos = whole_steps(base, adjust->pos, steps);
+	else
+		adjust->pos = near_steps(base, adjust->pos, steps);
 	if (!adjust->pos) {
 		adjust->urgent = false;
 		WRITE_ONCE(adjust->forced, false);
 	}
 }
 
+/* End a slice. */
+void kt4_adjust_pause(struct kt4_base *base)
+{
+	struct kt4_adjust *adjust = &base->adjust;
+
+	adjust->next_slice = base->now + (adjust->urgent ? URGENT_PAUSE_NS : FORCED_PAUSE_NS);
+}
+
 /* Force an adjust if the zombies call for one. */
 void kt4_adjust_check(struct kt4_base *base)
 {
 	lockdep_assert_held(&base->lock);
-	if (!kt4_too_many_zombies(base) || base->adjust.forced)
+	if (!kt4_too_many_zombies(base, kt4_base_zombies(base)) || base->adjust.forced)
 		return;
 
-	base->stats.forced_adjusts++;
+	this_cpu_inc(base->stats->forced_adjusts);
 	WRITE_ONCE(base->adjust.forced, true);
 	pass_start(base, KT4_NEVER);
 	if (base->heap.len < KT4_SMALL_HEAP) {
 		while (base->adjust.pos)
-			pass_step(base);
+			kt4_adjust_steps(base, KT4_SMALL_HEAP);
 	}
 }
 
-/* The same for a stop, which holds no base lock. */
-void kt4_adjust_request(struct kt4_base *base)
+/*
+ * A key is worth fixing only if its timer has moved by more than the time left on
+ * it. Otherwise busy timers with a short timeout would be re-keyed nonstop.
+ */
+static bool worth_fixing(const struct kt4_base *base, const struct kt4_entry *entry)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&base->lock, flags);
-	kt4_adjust_check(base);
-	kt4_base_arm(base);
-	spin_unlock_irqrestore(&base->lock, flags);
+	return staleness(base, entry) > max(entry->key - base->now, 0LL);
 }
 
 /* A random entry within @horizon, at most @depth levels down. */
-static const struct kt4_entry *random_entry(const struct kt4_heap *heap, u32 random,
-					    unsigned int depth, s64 horizon)
+static const struct kt4_entry *random_near_entry(struct kt4_base *base, unsigned int depth,
+						 s64 horizon)
 {
+	u32 random = prandom_u32_state(&base->adjust.random), pos = KT4_ROOT;
+	const struct kt4_heap *heap = &base->heap;
 	const struct kt4_entry *entry = heap->root;
-	u32 pos = KT4_ROOT;
 
 	for (; depth; depth--, random /= 4) {
 		pos = kt4_heap_first_child(pos) + random % 4;
@@ -157,11 +200,8 @@ static const struct kt4_entry *random_entry(const struct kt4_heap *heap, u32 ran
 /*
  * Half the samples go as deep as the horizon allows, where most entries are.
  * The others favour the top, where a herd sits even if it is outnumbered.
- *
- * A key counts as stale only if the timer has moved by more than the time left
- * on it. Otherwise busy timers with a short timeout would be re-keyed nonstop.
  */
-static bool herd_ahead(struct kt4_base *base, s64 horizon)
+static bool near_keys_are_stale(struct kt4_base *base, s64 horizon)
 {
 	unsigned int levels = fls(base->heap.len) / 2 + 1;
 	unsigned int i, stale = 0;
@@ -169,78 +209,42 @@ static bool herd_ahead(struct kt4_base *base, s64 horizon)
 	if (kt4_heap_min(&base->heap) > horizon)
 		return false;
 	for (i = 0; i < SAMPLES; i++) {
-		u32 random = prandom_u32_state(&base->adjust.random);
 		unsigned int depth = i % 2 ? levels : 1 + i / 2 % levels;
-		const struct kt4_entry *entry = random_entry(&base->heap, random, depth, horizon);
 
-		stale += staleness(entry) > max(entry->key - base->now, 0LL);
+		stale += worth_fixing(base, random_near_entry(base, depth, horizon));
 	}
 	return stale > SAMPLES / 4;
 }
 
-static void sample(struct kt4_base *base)
+static bool whole_heap_is_stale(struct kt4_base *base)
+{
+	unsigned int i, stale = 0;
+
+	for (i = 0; i < SAMPLES; i++) {
+		u32 index = reciprocal_scale(prandom_u32_state(&base->adjust.random),
+					     base->heap.len);
+
+		stale += worth_fixing(base, kt4_heap_at(&base->heap, KT4_ROOT + index));
+	}
+	return stale > SAMPLES / 4;
+}
+
+/* Take a sample if one is due, and start or hurry a pass if it finds a herd ahead. */
+void kt4_adjust_sample(struct kt4_base *base)
 {
 	s64 lookahead = kt4_lookahead(base);
 
+	lockdep_assert_held(&base->lock);
+	if (kt4_sample_due(base) > base->now)
+		return;
 	base->adjust.next_sample = base->now + kt4_sample_interval(base);
-	if (base->adjust.urgent || !herd_ahead(base, base->now + lookahead))
+	if (base->adjust.urgent || !near_keys_are_stale(base, base->now + lookahead))
 		return;
 
 	base->adjust.urgent = true;
 	base->adjust.next_slice = base->now;
-	if (!base->adjust.pos) {
-		base->stats.early_adjusts++;
-		pass_start(base, base->now + 2 * lookahead);
-	}
-}
-
-static void slice(struct kt4_base *base, s64 end)
-{
-	struct kt4_adjust *adjust = &base->adjust;
-	int rounds = ROUNDS_PER_SLICE, steps;
-
-	end = min(end, base->now + SLICE_NS);
-	do {
-		for (steps = STEPS_PER_ROUND; steps && adjust->pos; steps--)
-			pass_step(base);
-		base->now = base->clock->now(base);
-	} while (adjust->pos && --rounds && base->now < min(end, kt4_heap_min(&base->heap)));
-
-	adjust->next_slice = base->now + (adjust->urgent ? URGENT_PAUSE_NS : FORCED_PAUSE_NS);
-}
-
-/* Whether a stream of expiries has kept a slice or a sample waiting too long. */
-static bool starved(const struct kt4_base *base)
-{
-	if (base->adjust.pos && base->now - base->adjust.next_slice > STARVED_NS)
-		return true;
-	return kt4_sample_due(base) <= base->now - kt4_sample_interval(base);
-}
-
-/*
- * Housekeeping at the end of a run, until @end at the latest. If the run has
- * @fired something, a task is probably waiting for the CPU, so the work is
- * left for a tick of its own.
- */
-void kt4_adjust_run(struct kt4_base *base, s64 end, bool fired)
-{
-	const struct kt4_heap *heap = &base->heap;
-	int steps;
-
-	lockdep_assert_held(&base->lock);
-	kt4_adjust_check(base);
-	if (fired && !starved(base))
+	if (base->adjust.pos)
 		return;
-
-	if (kt4_sample_due(base) <= base->now)
-		sample(base);
-	if (base->adjust.pos) {
-		if (base->adjust.next_slice <= base->now)
-			slice(base, end);
-		return;
-	}
-
-	/* Spare the next tick from waking for a stale key. */
-	for (steps = STEPS_PER_ROUND; steps && heap->len && staleness(heap->root); steps--)
-		refresh(base, heap->root);
+	this_cpu_inc(base->stats->early_adjusts);
+	pass_start(base, whole_heap_is_stale(base) ? KT4_NEVER : base->now + 2 * lookahead);
 }

@@ -9,12 +9,19 @@
 /* A smaller heap is adjusted in one go, when it is locked anyway. */
 #define KT4_SMALL_HEAP		64
 
-/* In a smaller heap, even a herd of stale keys delays nobody for long. */
-#define KT4_SAMPLED_HEAP	256
+/* Fewer stale keys than this delay nobody for long, even if they come due together. */
+#define KT4_HERD		256
 
-static inline bool kt4_too_many_zombies(const struct kt4_base *base)
+static inline bool kt4_too_many_zombies(const struct kt4_base *base, u32 zombies)
 {
-	return atomic_read(&base->zombies) > READ_ONCE(base->heap.len) / 4;
+	return zombies > READ_ONCE(base->heap.len) / 4;
+}
+
+/* Nothing counts the stale keys of a mapped queue, so any of them may be. */
+static inline bool kt4_may_hold_herd(const struct kt4_base *base)
+{
+	return (base->contents == KT4_MAPPED_SLOTS ? base->heap.len :
+						     kt4_base_stale(base)) >= KT4_HERD;
 }
 
 /*
@@ -35,7 +42,7 @@ static inline s64 kt4_sample_due(const struct kt4_base *base)
 {
 	s64 first;
 
-	if (base->heap.len < KT4_SAMPLED_HEAP)
+	if (!kt4_may_hold_herd(base))
 		return KT4_NEVER;
 
 	/* On a grid, so that a head that creeps earlier seldom moves the tick. */
@@ -43,25 +50,22 @@ static inline s64 kt4_sample_due(const struct kt4_base *base)
 	return max(round_down(first, kt4_sample_interval(base)), base->adjust.next_sample);
 }
 
-/* When kt4_adjust_run() next has work to do. */
+static inline s64 kt4_slice_due(const struct kt4_base *base)
+{
+	return base->adjust.pos ? base->adjust.next_slice : KT4_NEVER;
+}
+
+/* When there is next a sample to take or a slice to do. */
 static inline s64 kt4_adjust_due(const struct kt4_base *base)
 {
-	s64 sample = kt4_sample_due(base);
-
-	return base->adjust.pos ? min(sample, base->adjust.next_slice) : sample;
+	return min(kt4_sample_due(base), kt4_slice_due(base));
 }
 
-/* Whether the tick is armed early enough for the head. Quicker than asking when it is due. */
-static inline bool kt4_head_covered(const struct kt4_base *base)
-{
-	s64 lead = base->heap.len < KT4_SAMPLED_HEAP ? 0 : kt4_lookahead(base);
-
-	return kt4_heap_min(&base->heap) - lead >= base->wake;
-}
-
-void kt4_clean_head(struct kt4_base *base);
+bool kt4_head_is_stale(const struct kt4_base *base);
+void kt4_clean_head(struct kt4_base *base, unsigned int steps);
 void kt4_adjust_check(struct kt4_base *base);
-void kt4_adjust_request(struct kt4_base *base);
-void kt4_adjust_run(struct kt4_base *base, s64 end, bool fired);
+void kt4_adjust_sample(struct kt4_base *base);
+void kt4_adjust_steps(struct kt4_base *base, unsigned int steps);
+void kt4_adjust_pause(struct kt4_base *base);
 
 #endif /* KT4_ADJUST_H */

@@ -1,36 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A base is a heap that is kept lazily. Both levels use it: each CPU has bases of
+ * timers (struct ktimer4), and each queue has a base of slots (struct kt4_slot).
+ *
+ * A heap key is not a deadline. It is a promise to examine the timer by that
+ * time. Stopping a timer, or moving it later, keeps the promise and so leaves
+ * the heap alone; the key is then stale. Reconciling makes the heap catch up with
+ * one timer, by dropping its entry or giving it a new key. That happens when the
+ * key comes due, when the deadline moves below the key, and ahead of time when
+ * stale keys pile up (adjust.c).
+ *
+ * Documentation/design.rst has the transitions, the locks and the races.
+ */
 #ifndef KT4_BASE_H
 #define KT4_BASE_H
 
+#include <linux/percpu.h>
 #include <linux/prandom.h>
 
+#include "compat.h"
+#include "engine/time.h"
 #include "heap/heap.h"
-#include "engine/node.h"
-
-/* How long one run may last. */
-#define KT4_BUDGET_NS		(50 * NSEC_PER_USEC)
+#include "heap/table.h"
 
 #define KT4_LATENESS_SHIFT	10
 #define KT4_LATENESS_BUCKETS	20
 
-/**
- * struct kt4_clock - what drives a base: its tick, or a test
- * @now: read CLOCK_MONOTONIC
- * @arm: base->wake has become earlier; called under the base lock
- */
-struct kt4_clock {
-	s64 (*now)(struct kt4_base *base);
-	void (*arm)(struct kt4_base *base);
-};
-
+/* What the bases of both levels have done on one CPU. */
 struct kt4_stats {
 	unsigned long fired;
 	unsigned long rekeyed;
 	unsigned long forced_adjusts;
 	unsigned long early_adjusts;
-	unsigned long ticks;
-	unsigned long budget_hits;
-	unsigned long stolen;
 	unsigned long lateness[KT4_LATENESS_BUCKETS];
 };
 
@@ -44,27 +45,95 @@ struct kt4_adjust {
 	struct rnd_state random;
 };
 
-/* One heap and its state. */
-struct kt4_base {
-	spinlock_t lock;		/* guards all that does not say otherwise */
-	atomic_t zombies;		/* changes under a node's lock alone */
-	u16 batch;			/* odd during a delivery; the runner's */
-	bool running;			/* has a runner, which may drop the lock */
-	bool backlog;			/* the last run left due keys behind */
-	s64 now;			/* as the runner last saw it */
-	s64 wake;			/* a run has been asked for by then, or KT4_NEVER */
-	struct kt4_adjust adjust;
-	const struct kt4_clock *clock;	/* constant */
-	unsigned int cpu;		/* constant */
-	unsigned int unverified;	/* changes since the verifier ran */
-	wait_queue_head_t delivered;	/* woken after each batch */
-	struct kt4_stats stats;
-	struct kt4_heap heap;
+enum kt4_contents {
+	KT4_TIMERS,
+	KT4_PLAIN_SLOTS,
+	KT4_MAPPED_SLOTS,		/* which userspace changes without telling */
 };
 
-int kt4_base_init(struct kt4_base *base, unsigned int cpu, const struct kt4_clock *clock);
-void kt4_base_destroy(struct kt4_base *base);
-void kt4_base_arm(struct kt4_base *base);
-unsigned int kt4_base_run(struct kt4_base *base, s64 now);
+/**
+ * struct kt4_clock - what drives a base of timers: its tick, or a test
+ * @now: read CLOCK_MONOTONIC
+ * @arm: base->wake has become earlier; called under the base lock
+ */
+struct kt4_clock {
+	s64 (*now)(struct kt4_base *base);
+	void (*arm)(struct kt4_base *base);
+};
+
+/* The part of a base that only one of timers has. */
+struct kt4_runner {
+	const struct kt4_clock *clock;	/* constant */
+	const struct ktimer4 *calling;	/* whose callback runs; set under its lock too */
+	bool active;			/* a run is going on, which may drop the lock */
+	bool backlog;			/* the last run left due keys behind */
+	bool irqs_on;			/* during callbacks; constant */
+	u32 capacity;			/* the heap's positions that have memory */
+	u32 internal;			/* entries with KT4_INTERNAL */
+	atomic_long_t queued;		/* entries of the queues whose home this is */
+	atomic_long_t queued_zombies;
+#ifdef CONFIG_PREEMPT_RT
+	spinlock_t callback_lock;	/* held over each callback, for waiters to boost */
+#endif
+};
+
+/* The part that only a base of slots has. Its keys are on the queue's clock. */
+struct kt4_slots {
+	struct kt4_table words;		/* of struct ktimer4_slot */
+	s64 slack;			/* constant once there are slots */
+	s64 offset;			/* the queue's clock minus CLOCK_MONOTONIC */
+	u64 chan_tag;			/* the bit of a tag that makes a channel, or 0 */
+};
+
+struct kt4_base {
+	spinlock_t lock;		/* guards all that does not say otherwise */
+	enum kt4_contents contents;	/* constant once there are entries */
+	atomic64_t stale;		/* KT4_ONE_*; changes under a timer's lock alone */
+	s64 now;			/* as last seen */
+	s64 wake;			/* a run has been asked for by then, or KT4_NEVER */
+	struct kt4_heap heap;
+	struct kt4_stats __percpu *stats;
+	unsigned int cpu;		/* its own, or that of its queue's home */
+	unsigned int unverified;	/* changes since the verifier ran */
+	struct kt4_adjust adjust;
+	union {
+		struct kt4_runner runner;
+		struct kt4_slots slots;
+	};
+};
+
+/* base->stale holds two counts, so that a stop changes both with one atomic. */
+#define KT4_ONE_STALE	1LL		/* an entry that was moved or stopped */
+#define KT4_ONE_ZOMBIE	(1LL << 32)	/* one of those that was stopped */
+
+static inline u32 kt4_base_stale(const struct kt4_base *base)
+{
+	return lower_32_bits(atomic64_read(&base->stale));
+}
+
+static inline u32 kt4_base_zombies(const struct kt4_base *base)
+{
+	return upper_32_bits(atomic64_read(&base->stale));
+}
+
+/* @base must be zeroed. */
+static inline void kt4_base_init(struct kt4_base *base, enum kt4_contents contents,
+				 unsigned int cpu, struct kt4_stats __percpu *stats)
+{
+	base->contents = contents;
+	base->wake = KT4_NEVER;
+	base->cpu = cpu;
+	base->stats = stats;
+	kt4_heap_init(&base->heap);
+	prandom_seed_state(&base->adjust.random, cpu);
+}
+
+/* Count a timer that fires from the head of the heap, where it had @key. */
+static inline void kt4_count_lateness(const struct kt4_base *base, s64 key)
+{
+	unsigned int bucket = fls64((base->now - key) >> KT4_LATENESS_SHIFT);
+
+	this_cpu_inc(base->stats->lateness[min(bucket, KT4_LATENESS_BUCKETS - 1U)]);
+}
 
 #endif /* KT4_BASE_H */

@@ -1,275 +1,317 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The transitions that touch a heap. base.c has the rules for locks and
- * lifetimes.
+ * The transitions of a timer in a per-CPU base.
+ *
+ * The timer's lock alone is enough to stop it or move it later. Entering or
+ * leaving a heap takes the base's lock first, so either lock keeps KT4_HEAPED and
+ * timer->base still. No path holds two base locks or two timer locks.
+ *
+ * While its callback runs, a timer stays with its base, whose single runner
+ * cannot overlap itself. Bases outlive all timers.
  */
 
-#include "engine/look.h"
 #include "engine/timer.h"
 #include "engine/verify.h"
 
-/* A node must hold a reservation in the pool from here until it is deleted. */
-void kt4_node_init(struct ktimer4_node *node, struct kt4_sink *sink, u16 state)
+#define CLEAN_STEPS	4
+
+/* Make sure that the base is run in time. Its runner does so when it ends. */
+void kt4_base_arm(struct kt4_base *base)
 {
-	spin_lock_init(&node->lock);
-	node->state = state;
-	node->batch = 1;
-	node->base = NULL;
-	node->sink = sink;
+	s64 wake;
+
+	lockdep_assert_held(&base->lock);
+	if (base->runner.active)
+		return;
+	wake = kt4_base_due(base);
+	if (wake < base->wake) {
+		WRITE_ONCE(base->wake, wake);
+		base->runner.clock->arm(base);
+	}
+	kt4_verify_debug(base);
 }
 
-/* The base that @node is tied to, or else @local. A guess without its lock. */
-static __always_inline struct kt4_base *node_home(const struct ktimer4_node *node,
-						  struct kt4_base *local)
+/* The stale counts have crossed a threshold, so adjust or start sampling. */
+void kt4_base_review(struct kt4_base *base)
 {
-	struct kt4_base *base = READ_ONCE(node->base);
+	unsigned long flags;
 
-	if (base && ((kt4_node_state(node) & KT4_HEAPED) || kt4_node_delivering(node, base)))
+	spin_lock_irqsave(&base->lock, flags);
+	kt4_adjust_check(base);
+	kt4_base_arm(base);
+	spin_unlock_irqrestore(&base->lock, flags);
+}
+
+/* A timer must hold a reservation in the pool from here until it is deleted. */
+void kt4_timer_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags)
+{
+	spin_lock_init(&timer->lock);
+	timer->state = 0;
+	timer->flags = flags;
+	timer->base = NULL;
+	atomic64_set(&timer->when, 0);
+	timer->known = KT4_NEVER;
+	timer->period = 0;
+	timer->slack = 0;
+	timer->fn = fn;
+}
+
+static bool calling(const struct kt4_base *base, const struct ktimer4 *timer)
+{
+	/* Pairs with the release in call_back(): the callback has finished. */
+	return base && smp_load_acquire(&base->runner.calling) == timer;
+}
+
+/* The base that @timer is tied to, or else @local. Only a guess without its lock. */
+static inline struct kt4_base *timer_base(const struct ktimer4 *timer, struct kt4_base *local)
+{
+	struct kt4_base *base = READ_ONCE(timer->base);
+
+	if (base && ((kt4_timer_state(timer) & KT4_HEAPED) || calling(base, timer)))
 		return base;
 	return local;
 }
 
-/* Lock @node and the base to use for it, which is returned. */
-static __always_inline struct kt4_base *lock_both(struct ktimer4_node *node,
-						  struct kt4_base *local, unsigned long *flags)
-	__acquires(&base->lock) __acquires(&node->lock)
+/* Lock @timer and the base to use for it, which is returned. */
+static __always_inline struct kt4_base *lock_both(struct ktimer4 *timer, struct kt4_base *local,
+						  unsigned long *flags)
+	__acquires(&base->lock) __acquires(&timer->lock)
 {
 	for (;;) {
-		struct kt4_base *base = node_home(node, local);
+		struct kt4_base *base = timer_base(timer, local);
 
 		spin_lock_irqsave(&base->lock, *flags);
-		spin_lock(&node->lock);
-		if (likely(node_home(node, base) == base))
+		spin_lock(&timer->lock);
+		if (likely(timer_base(timer, base) == base))
 			return base;
-		spin_unlock(&node->lock);
+		spin_unlock(&timer->lock);
 		spin_unlock_irqrestore(&base->lock, *flags);
 	}
 }
 
-static noinline void tidy(struct kt4_base *base)
+/* Unlock after a change that may need an earlier tick, and clean the head on the way. */
+static __always_inline void unlock_both(struct ktimer4 *timer, struct kt4_base *base,
+					unsigned long flags)
+	__releases(&timer->lock) __releases(&base->lock)
 {
-	kt4_clean_head(base);
-	kt4_adjust_check(base);
-	kt4_base_arm(base);
-}
+	bool stale = kt4_base_stale(base);
 
-/* What an arming owes the heap before it lets go of it. */
-static __always_inline void tidy_and_unlock(struct kt4_base *base, unsigned long flags)
-	__releases(&base->lock)
-{
-	if (atomic_read(&base->zombies) || !kt4_head_covered(base) ||
-	    (base->heap.len && (kt4_node_state(base->heap.root->node) & KT4_MODIFIED)))
-		tidy(base);
+	spin_unlock(&timer->lock);
+	if (stale) {
+		kt4_clean_head(base, CLEAN_STEPS);
+		kt4_adjust_check(base);
+	}
+	if (stale || kt4_heap_min(&base->heap) < base->wake)
+		kt4_base_arm(base);
 	kt4_verify_debug(base);
 	spin_unlock_irqrestore(&base->lock, flags);
 }
 
-static bool look_if_live(struct kt4_base *base, struct ktimer4_node *node, s64 now)
+/* Whether an arming takes effect; if so, set the period and drop any unclaimed expiry. */
+static __always_inline bool arming_begins(struct ktimer4 *timer, s64 old, s64 when, s64 period,
+					  enum kt4_arming arming)
 {
-	return !(node->state & (KT4_DEAD | KT4_PARKED)) && kt4_look_core(base, node, now);
-}
-
-static noinline void deliver_one(struct ktimer4_node *node)
-{
-	struct kt4_batch batch __uninitialized;
-
-	batch.count = 1;
-	batch.backlog = NULL;
-	batch.nodes[0] = node;
-	node->sink->deliver(node->sink, &batch);
-}
-
-/*
- * The slow half of kt4_timer_reset(). The deadline is set under both locks: any
- * sooner, and the timer could fire and be freed while this still needs it.
- */
-bool kt4_timer_reset_heap(struct ktimer4_core *timer, s64 when, s64 period,
-			  struct kt4_base *local, s64 now)
-{
-	struct ktimer4_node *node = &timer->node;
-	struct kt4_base *base;
-	unsigned long flags;
-	bool pending, fired;
-
-	base = lock_both(node, local, &flags);
-	pending = kt4_timer_set(timer, when, period);
-	fired = look_if_live(base, node, now);
-	spin_unlock(&node->lock);
-	tidy_and_unlock(base, flags);
-
-	if (fired)
-		deliver_one(node);
-	return pending;
-}
-
-static __always_inline bool sync_locked(struct kt4_base *base, struct ktimer4_node *node, s64 now)
-{
-	if (trace_ktimer4_arm_enabled())
-		trace_ktimer4_arm(node, kt4_node_peek(node), 0);
-	return !(node->state & KT4_DEAD) && kt4_look_shared(base, node, now);
-}
-
-/* Look at a shared timer, because its deadline may be below its key. */
-void kt4_shared_sync(struct kt4_shared *timer, struct kt4_base *local, s64 now)
-{
-	struct ktimer4_node *node = &timer->node;
-	struct kt4_base *base;
-	unsigned long flags;
-	bool fired;
-
-	base = lock_both(node, local, &flags);
-	fired = sync_locked(base, node, now);
-	spin_unlock(&node->lock);
-	tidy_and_unlock(base, flags);
-
-	if (fired)
-		deliver_one(node);
-}
-
-/* The same for the timers in @batch, which belong to one sink. This clobbers @batch. */
-void kt4_shared_sync_many(struct kt4_batch *batch, struct kt4_base *local, s64 now)
-{
-	struct kt4_sink *sink = batch->nodes[0]->sink;
-	unsigned int next = 0, fired = 0;
-
-	while (next < batch->count) {
-		struct ktimer4_node *node = batch->nodes[next];
-		unsigned long flags;
-		struct kt4_base *base = lock_both(node, local, &flags);
-
-		/* Keep the base locked while the timers are its own. */
-		for (;;) {
-			if (sync_locked(base, node, now))
-				batch->nodes[fired++] = node;
-			if (++next == batch->count)
-				break;
-			spin_unlock(&node->lock);
-			node = batch->nodes[next];
-			spin_lock(&node->lock);
-			if (node_home(node, local) != base)
-				break;
-		}
-		spin_unlock(&node->lock);
-		tidy_and_unlock(base, flags);
-	}
-
-	batch->count = fired;
-	batch->backlog = NULL;
-	if (fired)
-		sink->deliver(sink, batch);
-}
-
-/*
- * Describe the expiry that @timer has at @now, if it has fired or is overdue.
- * The caller keeps the deadline and period from changing.
- */
-bool kt4_timer_peek(const struct ktimer4_core *timer, s64 now, struct ktimer4_expiry *expiry)
-{
-	s64 when = timer->when, delay = now + timer->node.sink->offset - when;
-
-	if (!when || (delay < 0 && !(kt4_node_state(&timer->node) & KT4_FIRED)))
+	if (timer->state & KT4_DEAD)
 		return false;
-
-	/* It may have fired after the caller read the clock. */
-	delay = max(delay, 0LL);
-	expiry->deadline = when;
-	expiry->delay = delay;
-	expiry->missed = timer->period ? delay / timer->period : 0;
+	if (arming == KT4_IF_PENDING ? !old : arming == KT4_UNLESS_LATER && old && when >= old)
+		return false;
+	if (arming == KT4_ALWAYS || !old)
+		timer->period = period;
+	kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
+	kt4_timer_trace_arm(timer, when, timer->period);
 	return true;
 }
 
-/* The first tick on @timer's grid after @expiry. */
-static s64 next_tick(const struct ktimer4_core *timer, const struct ktimer4_expiry *expiry)
+/*
+ * Arm @timer and sift it into place. The deadline is set under both locks: any
+ * sooner, and the timer could fire and be freed while this still needs it.
+ */
+static noinline bool arm_in_heap(struct ktimer4 *timer, s64 when, s64 period,
+				 enum kt4_arming arming, struct kt4_base *local)
 {
-	return kt4_add_sat(expiry->deadline + expiry->missed * timer->period, timer->period);
-}
-
-/* Take a fired timer's expiry. Returns whether it ticks on, and so needs a look. */
-bool kt4_timer_claim_locked(struct ktimer4_core *timer, s64 now, struct ktimer4_expiry *expiry)
-{
-	kt4_timer_peek(timer, now, expiry);
-	if (timer->period)
-		kt4_timer_set(timer, next_tick(timer, expiry), timer->period);
-	else
-		kt4_timer_clear(timer);
-	return timer->period;
-}
-
-/* Take @timer's expiry if it has fired or is overdue. */
-bool kt4_timer_claim(struct ktimer4_core *timer, struct kt4_base *local, s64 now,
-		     struct ktimer4_expiry *expiry)
-{
-	struct ktimer4_node *node = &timer->node;
-	bool due, ticks_on = false;
 	struct kt4_base *base;
 	unsigned long flags;
+	s64 old;
 
-	spin_lock_irqsave(&node->lock, flags);
-	due = kt4_timer_peek(timer, now, expiry);
-	if (due)
-		ticks_on = kt4_timer_claim_locked(timer, now, expiry) && timer->when < timer->key;
-	spin_unlock_irqrestore(&node->lock, flags);
+	for (;;) {
+		base = lock_both(timer, local, &flags);
+		old = kt4_timer_hold_deadline(timer);
+		if (likely(base == local || !(timer->flags & KT4_FOLLOWS)) ||
+		    calling(base, timer) || (arming == KT4_UNLESS_LATER && old && when >= old))
+			break;
 
-	if (ticks_on) {
-		base = lock_both(node, local, &flags);
-		look_if_live(base, node, KT4_NOT_NOW);
-		spin_unlock(&node->lock);
-		tidy_and_unlock(base, flags);
+		/* It stays pending while it is between the two heaps. */
+		kt4_timer_leave_heap(base, timer);
+		unlock_both(timer, base, flags);
 	}
-	return due;
-}
 
-/* A parked timer keeps its deadline but stays out of the heaps. */
-void kt4_timer_park(struct ktimer4_core *timer, struct kt4_base *local, bool parked)
-{
-	struct ktimer4_node *node = &timer->node;
-	struct kt4_base *base;
-	unsigned long flags;
-
-	base = lock_both(node, local, &flags);
-	if (parked) {
-		kt4_leave_heap(base, node);
-		kt4_node_set_state(node, node->state | KT4_PARKED);
-		WRITE_ONCE(timer->key, 0);
-	} else {
-		kt4_node_set_state(node, node->state & ~KT4_PARKED);
-		look_if_live(base, node, KT4_NOT_NOW);
-	}
-	spin_unlock(&node->lock);
-	tidy_and_unlock(base, flags);
+	if (arming_begins(timer, old, when, period, arming))
+		atomic64_set(&timer->when, when);
+	kt4_timer_reconcile(base, timer);
+	unlock_both(timer, base, flags);
+	return old;
 }
 
 /*
- * Take @node out of the heaps for good. Returns -EALREADY if that was done
- * before, or else whether it was pending, which a shared node does not know.
+ * Give a heaped timer a deadline that its key still covers. Returns whether its
+ * base needs kt4_base_review().
  */
-int kt4_node_delete(struct ktimer4_node *node, struct kt4_base *local)
+static bool arm_lazily(struct ktimer4 *timer, s64 when)
+{
+	unsigned int state = timer->state;
+
+	if (!timer->period && !(timer->flags & KT4_FOLLOWS))
+		when |= KT4_LOCKLESS;
+	atomic64_set(&timer->when, when);
+	kt4_timer_set_state(timer, (state | KT4_STALE) & ~KT4_ZOMBIE);
+	if (state & KT4_ZOMBIE)
+		atomic64_sub(KT4_ONE_ZOMBIE, &timer->base->stale);
+	if (state & KT4_STALE)
+		return false;
+	return lower_32_bits(atomic64_inc_return_relaxed(&timer->base->stale)) == KT4_HERD;
+}
+
+/* kt4_timer_arm() under the timer's lock, and under its base's only if need be. */
+bool kt4_timer_arm_locked(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
+			  struct kt4_base *local)
 {
 	struct kt4_base *base;
 	unsigned long flags;
-	int ret = 0;
+	bool review;
+	s64 old;
 
-	base = lock_both(node, local, &flags);
-	if (node->state & KT4_DEAD) {
-		ret = -EALREADY;
-	} else if (!(node->state & KT4_SHARED) && kt4_core_of(node)->when) {
-		trace_ktimer4_stop(node);
-		WRITE_ONCE(kt4_core_of(node)->when, 0);
-		ret = 1;
+	when = max(when, 1LL);
+	if (when < READ_ONCE(timer->known))
+		return arm_in_heap(timer, when, period, arming, local);
+
+	spin_lock_irqsave(&timer->lock, flags);
+	base = timer->base;
+	if (unlikely(when < timer->known || !(timer->state & KT4_HEAPED) ||
+		     ((timer->flags & KT4_FOLLOWS) && base != local))) {
+		spin_unlock_irqrestore(&timer->lock, flags);
+		return arm_in_heap(timer, when, period, arming, local);
 	}
-	kt4_leave_heap(base, node);
-	kt4_node_set_state(node, (node->state | KT4_DEAD) & ~KT4_FIRED);
-	spin_unlock(&node->lock);
+	old = arming == KT4_UNLESS_LATER ? kt4_timer_hold_deadline(timer) :
+					   atomic64_read(&timer->when);
+	review = arming_begins(timer, old, when, period, arming) && arm_lazily(timer, when);
+	spin_unlock_irqrestore(&timer->lock, flags);
+
+	if (unlikely(review))
+		kt4_base_review(base);
+	return old;
+}
+
+/* Take the expiry of a latched timer that has fired, or is due at @now. */
+bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
+		     struct ktimer4_expiry *expiry)
+{
+	struct kt4_base *base;
+	unsigned long flags;
+	s64 when;
+	bool due;
+
+	base = lock_both(timer, local, &flags);
+	when = kt4_timer_hold_deadline(timer);
+	due = when && (when <= now || (timer->state & KT4_FIRED));
+	if (due) {
+		kt4_expiry_fill(expiry, when, timer->period, now);
+		when = kt4_next_tick(expiry, timer->period);
+		if (when)
+			kt4_timer_trace_arm(timer, when, timer->period);
+		atomic64_set(&timer->when, when);
+		kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
+		kt4_timer_reconcile(base, timer);
+	}
+	unlock_both(timer, base, flags);
+	return due;
+}
+
+void kt4_timer_set_slack(struct ktimer4 *timer, s64 slack)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&timer->lock, flags);
+	timer->slack = slack;
+	spin_unlock_irqrestore(&timer->lock, flags);
+}
+
+static void park_locked(struct kt4_base *base, struct ktimer4 *timer, bool parked)
+{
+	kt4_timer_set_state(timer, parked ? timer->state | KT4_PARKED : timer->state & ~KT4_PARKED);
+	kt4_timer_reconcile(base, timer);
+}
+
+void kt4_timer_park(struct ktimer4 *timer, struct kt4_base *local, bool parked)
+{
+	unsigned long flags;
+	struct kt4_base *base = lock_both(timer, local, &flags);
+
+	park_locked(base, timer, parked);
+	unlock_both(timer, base, flags);
+}
+
+/* Disarm @timer under both locks, before a reconcile. Returns whether it was pending. */
+static bool disarm_locked(struct ktimer4 *timer)
+{
+	if (!atomic64_read(&timer->when))
+		return false;
+	kt4_timer_trace_stop(timer);
+	atomic64_set(&timer->when, 0);
+	kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
+	return true;
+}
+
+/*
+ * Disarm @timer at a moment when its callback is not running. It is parked for as
+ * long as it is, so that a callback which re-arms it cannot run again.
+ */
+bool kt4_timer_stop_sync(struct ktimer4 *timer, struct kt4_base *local)
+{
+	bool pending = false, running;
+
+	do {
+		unsigned long flags;
+		struct kt4_base *base = lock_both(timer, local, &flags);
+
+		running = calling(base, timer);
+		pending |= disarm_locked(timer);
+		park_locked(base, timer, running);
+		unlock_both(timer, base, flags);
+		if (running)
+			kt4_timer_wait_callback(timer);
+	} while (running);
+	return pending;
+}
+
+/*
+ * Take @timer out of the heaps for good. Returns whether it was pending, or
+ * -EALREADY if that was done before.
+ */
+int kt4_timer_delete(struct ktimer4 *timer, struct kt4_base *local)
+{
+	unsigned long flags;
+	struct kt4_base *base = lock_both(timer, local, &flags);
+	int ret = timer->state & KT4_DEAD ? -EALREADY : disarm_locked(timer);
+
+	kt4_timer_leave_heap(base, timer);
+	kt4_timer_set_state(timer, timer->state | KT4_DEAD);
+	spin_unlock(&timer->lock);
 	spin_unlock_irqrestore(&base->lock, flags);
 	return ret;
 }
 
-/* Wait until no runner is delivering a deleted @node. It may then be freed. */
-void kt4_node_flush(const struct ktimer4_node *node)
+/* Wait until the callback of a deleted or parked @timer is not running. */
+void kt4_timer_wait_callback(const struct ktimer4 *timer)
 {
-	struct kt4_base *base = node->base;
+	struct kt4_base *base = READ_ONCE(timer->base);
 
-	might_sleep();
-	if (base)
-		wait_event(base->delivered, !kt4_node_delivering(node, base));
+	while (calling(base, timer)) {
+#ifdef CONFIG_PREEMPT_RT
+		/* The runner may be preempted, so lend it our priority. */
+		spin_lock(&base->runner.callback_lock);
+		spin_unlock(&base->runner.callback_lock);
+#else
+		cpu_relax();
+#endif
+	}
 }

@@ -1,73 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "engine/slot.h"
+#include "engine/state.h"
 #include "engine/verify.h"
 
 /* Larger heaps would hold interrupts off for long enough to trip watchdogs. */
 #define MAX_VERIFIED	16384
 
-static const char *verify_core(const struct kt4_base *base, const struct kt4_entry *entry)
+static const char *timer_fault(const struct kt4_base *base, const struct kt4_entry *entry,
+			       s64 *stale)
 {
-	const struct ktimer4_core *core = kt4_core_of(entry->node);
-	const struct kt4_sink *sink = core->node.sink;
-	u32 state = core->node.state;
+	const struct ktimer4 *timer = kt4_timer_of(entry);
+	s64 when = kt4_timer_deadline(timer);
+	unsigned int state = timer->state;
 
-	if (!core->when != !!(state & KT4_ZOMBIE))
+	if (timer->base != base)
+		return "a timer has the wrong base";
+	if ((state & (KT4_HEAPED | KT4_FIRED | KT4_PARKED | KT4_DEAD)) != KT4_HEAPED)
+		return "a timer should not be in a heap";
+	if (!when != !!(state & KT4_ZOMBIE))
 		return "the zombie bit disagrees with the deadline";
-	if (core->when && core->when < core->key)
+	if (when && when < timer->known)
 		return "a deadline is below its key";
-	if (!(state & (KT4_MODIFIED | KT4_ZOMBIE)) && core->when != core->key)
-		return "a moved timer is not marked as modified";
-	if (entry->key > base->now &&
-	    entry->key > kt4_sink_to_host(sink, kt4_add_sat(core->key, sink->slack)))
+	if (!(state & KT4_STALE) && atomic64_read(&timer->when) != timer->known)
+		return "a moved timer is not marked as stale";
+	if (entry->key > base->now && entry->key > kt4_add_sat(timer->known, timer->slack))
 		return "a heap key is later than promised";
+	*stale += (state & KT4_STALE ? KT4_ONE_STALE : 0) + (when ? 0 : KT4_ONE_ZOMBIE);
 	return NULL;
 }
 
-static const char *verify_node(const struct kt4_base *base, u32 pos, int *zombies)
+static const char *plain_slot_fault(const struct kt4_base *base, const struct kt4_entry *entry,
+				    s64 *stale)
+{
+	u64 when = kt4_slot_words(base, kt4_slot_of(entry)->number)->when;
+
+	if (when == KTIMER4_IDLE)
+		*stale += KT4_ONE_STALE + KT4_ONE_ZOMBIE;
+	else if (entry->key > base->now && entry->key != kt4_key_for(when, base->slots.slack))
+		return "a plain key is not its deadline";
+	return NULL;
+}
+
+/* Also adds the entry's share of base->stale to *@stale. */
+static const char *entry_fault(const struct kt4_base *base, u32 pos, s64 *stale)
 {
 	const struct kt4_entry *entry = kt4_heap_at(&base->heap, pos);
-	const struct ktimer4_node *node = entry->node;
+	const char *fault = NULL;
 
-	if (node->pos != pos)
-		return "a node has the wrong position";
-	if (node->base != base)
-		return "a node has the wrong base";
-	if ((node->state & (KT4_HEAPED | KT4_FIRED | KT4_PARKED | KT4_DEAD)) != KT4_HEAPED)
-		return "a node should not be in a heap";
-	*zombies += !!(node->state & KT4_ZOMBIE);
-	return node->state & KT4_SHARED ? NULL : verify_core(base, entry);
+	if (pos > KT4_ROOT && kt4_heap_at(&base->heap, kt4_heap_parent(pos))->key > entry->key)
+		return "the heap is out of order";
+	if (*entry->pos != pos)
+		return "a timer has the wrong position";
+
+	/* A mapped slot's words may hold anything. */
+	if (base->contents == KT4_PLAIN_SLOTS) {
+		fault = plain_slot_fault(base, entry, stale);
+	} else if (base->contents == KT4_TIMERS) {
+		spin_lock(&kt4_timer_of(entry)->lock);
+		fault = timer_fault(base, entry, stale);
+		spin_unlock(&kt4_timer_of(entry)->lock);
+	}
+	return fault;
 }
 
 /*
- * Say what is wrong with @base, or return NULL. Stops do not take the base
- * lock, so zombies can be counted only if the caller knows that all is @quiet.
+ * Say what is wrong with @base, or return NULL. Timers are stopped and moved
+ * without its lock, so they can be counted only if the caller knows that all is @quiet.
  */
 const char *kt4_verify(struct kt4_base *base, bool quiet)
 {
 	const struct kt4_heap *heap = &base->heap;
-	u32 pos, end = kt4_heap_end(heap);
-	int zombies = 0;
+	bool timers = base->contents == KT4_TIMERS;
+	s64 stale = 0;
+	u32 pos;
 
 	lockdep_assert_held(&base->lock);
-	for (pos = KT4_ROOT; pos < end; pos++) {
-		const struct kt4_entry *entry = kt4_heap_at(heap, pos);
-		const char *fault;
+	for (pos = KT4_ROOT; pos < kt4_heap_end(heap); pos++) {
+		const char *fault = entry_fault(base, pos, &stale);
 
-		if (pos > KT4_ROOT && kt4_heap_at(heap, kt4_heap_parent(pos))->key > entry->key)
-			return "the heap is out of order";
-		spin_lock(&entry->node->lock);
-		fault = verify_node(base, pos, &zombies);
-		spin_unlock(&entry->node->lock);
 		if (fault)
 			return fault;
 	}
-	for (; pos % 4; pos++) {
-		if (kt4_heap_at(heap, pos)->key != S64_MAX)
+	for (; heap->len && pos % 4; pos++) {
+		if (kt4_heap_at(heap, pos)->key != KT4_NO_KEY)
 			return "an unused entry has a key";
 	}
-	if ((quiet || !heap->len) && zombies != atomic_read(&base->zombies))
-		return "the zombie count is wrong";
-	if (!base->running && base->wake > kt4_heap_min(heap))
+	if ((quiet || !timers || !heap->len) && stale != atomic64_read(&base->stale))
+		return "the stale counts are wrong";
+	if (timers && !base->runner.active && base->wake > kt4_heap_min(heap))
 		return "the tick is armed too late";
 	return NULL;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The memory that heaps grow into.
+ * The memory that the per-CPU heaps grow into.
  *
  * Arming must not fail, and a timer may join any CPU's heap. So each timer
  * reserves its entry when it is created, in one pool from which all heaps take
@@ -13,12 +13,22 @@
 
 #include <linux/percpu.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
 #include <linux/spinlock.h>
 
 #include "heap/pool.h"
 
 #define CHUNK_CREDIT	((int)KT4_CHUNK_ENTRIES - 1)
-#define MAX_CHUNKS	(KT4_POOL_MAX_ENTRIES / KT4_CHUNK_ENTRIES)
+#define MAX_CHUNKS	(128000000 / KT4_CHUNK_ENTRIES)
+#define MAX_DIRS	DIV_ROUND_UP(MAX_CHUNKS, KT4_DIR_CHUNKS)
+
+/*
+ * What a heap may hold beyond its timers' reservations: a directory, a chunk
+ * that is partly used, a spare one, and the rounding.
+ */
+#define HEAP_STOCK	(4 * KT4_CHUNK_ENTRIES)
+
+static_assert(KT4_CHUNK_ENTRIES * sizeof(struct kt4_entry) == KT4_CHUNK_SIZE);
 
 struct free_chunk {
 	struct free_chunk *next;
@@ -29,21 +39,8 @@ static DEFINE_SPINLOCK(pool_lock);
 static struct free_chunk *pool_free;	/* pool_lock */
 static atomic_t pool_chunks;		/* free, or lent to a heap */
 
-static DEFINE_PER_CPU(unsigned int, pages_freed);
-
-/*
- * After a long run of frees, the page allocator drains thousands of pages in one
- * go, which cannot be preempted. An allocation now and then keeps its batches small.
- */
-void kt4_free_page(void *page)
-{
-	free_page((unsigned long)page);
-	if (this_cpu_inc_return(pages_freed) % 32 == 0)
-		free_page(__get_free_page(__GFP_NOWARN));
-}
-
 /* Never fails while the heaps hold no more entries than are reserved. */
-void *kt4_pool_take(void)
+static void *chunk_take(void)
 {
 	struct free_chunk *chunk;
 	unsigned long flags;
@@ -55,7 +52,7 @@ void *kt4_pool_take(void)
 	return chunk;
 }
 
-void kt4_pool_return(void *memory)
+static void chunk_return(void *memory)
 {
 	struct free_chunk *chunk = memory;
 	unsigned long flags;
@@ -70,20 +67,19 @@ static int pool_grow(gfp_t gfp)
 {
 	void *chunk = NULL;
 
-	/* Only sleepers pass the cap, and a heap has that much room to spare. */
-	if (atomic_inc_return(&pool_chunks) <= MAX_CHUNKS || (gfp & __GFP_NOFAIL))
+	if (atomic_inc_return(&pool_chunks) <= MAX_CHUNKS)
 		chunk = (void *)__get_free_page(gfp);
 	if (!chunk) {
 		atomic_dec(&pool_chunks);
 		return -ENOMEM;
 	}
-	kt4_pool_return(chunk);
+	chunk_return(chunk);
 	return 0;
 }
 
 static void pool_shrink(void)
 {
-	kt4_free_page(kt4_pool_take());
+	free_page((unsigned long)chunk_take());
 	atomic_dec(&pool_chunks);
 }
 
@@ -138,4 +134,57 @@ void kt4_pool_exit(void)
 {
 	while (pool_free)
 		pool_shrink();
+}
+
+/* Add a chunk to the end of @heap. */
+void kt4_pool_lend(struct kt4_heap *heap, u32 *capacity)
+{
+	struct kt4_entry ***dir = &heap->dirs[*capacity / KT4_DIR_ENTRIES];
+	u32 index = *capacity / KT4_CHUNK_ENTRIES % KT4_DIR_CHUNKS;
+
+	if (!index)
+		*dir = chunk_take();
+	(*dir)[index] = chunk_take();
+	*capacity += KT4_CHUNK_ENTRIES;
+}
+
+void kt4_pool_take_back(struct kt4_heap *heap, u32 *capacity)
+{
+	struct kt4_entry **dir;
+	u32 index;
+
+	*capacity -= KT4_CHUNK_ENTRIES;
+	dir = heap->dirs[*capacity / KT4_DIR_ENTRIES];
+	index = *capacity / KT4_CHUNK_ENTRIES % KT4_DIR_CHUNKS;
+	chunk_return(dir[index]);
+	if (!index)
+		chunk_return(dir);
+}
+
+/*
+ * Let an empty heap draw on the pool. It grows with interrupts off, so its
+ * chunks hang under two levels of directory that never have to be copied.
+ */
+int kt4_pool_attach(struct kt4_heap *heap, u32 *capacity)
+{
+	heap->dirs = kmalloc_array(MAX_DIRS, sizeof(*heap->dirs), GFP_KERNEL);
+	if (!heap->dirs || kt4_pool_reserve(HEAP_STOCK, GFP_KERNEL)) {
+		kfree(heap->dirs);
+		return -ENOMEM;
+	}
+	kt4_pool_lend(heap, capacity);
+	kt4_heap_set_chunks(heap, heap->dirs[0]);
+	heap->flat_end = KT4_DIR_ENTRIES;
+	return 0;
+}
+
+/* Does nothing unless kt4_pool_attach() has succeeded. */
+void kt4_pool_detach(struct kt4_heap *heap, u32 *capacity)
+{
+	if (!*capacity)
+		return;
+	while (*capacity)
+		kt4_pool_take_back(heap, capacity);
+	kt4_pool_unreserve(HEAP_STOCK);
+	kfree(heap->dirs);
 }

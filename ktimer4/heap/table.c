@@ -1,60 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "heap/pool.h"
 #include "heap/table.h"
 
-#define TABLE_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN)
-
-void kt4_table_init(struct kt4_table *table, u32 size, u32 max_items)
+static void *block_alloc(const struct kt4_table *table)
 {
-	*table = (struct kt4_table){ .size = size, .per_page = PAGE_SIZE / size };
-	table->nr_dirs = DIV_ROUND_UP(max_items, table->per_page * KT4_TABLE_FANOUT);
+	if (table->block_size == PAGE_SIZE)
+		return (void *)get_zeroed_page(KT4_QUEUE_GFP);
+	return kzalloc(table->block_size, KT4_QUEUE_GFP);
 }
 
-void kt4_table_destroy(struct kt4_table *table)
+static void block_free(const struct kt4_table *table, void *block)
 {
+	if (table->block_size == PAGE_SIZE)
+		free_page((unsigned long)block);
+	else
+		kfree(block);
+}
+
+/* Move to a larger array that has @block at its end. */
+static int table_move(struct kt4_table *table, void *block, spinlock_t *lock,
+		      kt4_table_moved_fn *moved)
+{
+	u32 capacity = max(2 * table->capacity, 4U);
+	void **blocks = kvmalloc_array(capacity, sizeof(*blocks), KT4_QUEUE_GFP);
 	u32 i;
 
-	for (i = 0; i < table->nr_pages; i++) {
-		kt4_free_page(kt4_table_get(table, i * table->per_page));
-		cond_resched();
+	if (!blocks)
+		return -ENOMEM;
+	for (i = 0; i < table->nr_blocks; i++) {
+		blocks[i] = table->blocks[i];
+		if (i % SZ_1K == 0)
+			cond_resched();
 	}
-	for (i = 0; table->dirs && i < table->nr_dirs; i++) {
-		kt4_free_page(table->dirs[i]);
-		cond_resched();
-	}
-	kvfree(table->dirs);
-}
+	blocks[i] = block;
 
-static bool table_add_page(struct kt4_table *table)
-{
-	void ***dir, *page;
-
-	if (!table->dirs)
-		table->dirs = kvcalloc(table->nr_dirs, sizeof(*table->dirs), TABLE_GFP);
-	if (!table->dirs)
-		return false;
-
-	dir = &table->dirs[table->nr_pages / KT4_TABLE_FANOUT];
-	if (!*dir)
-		*dir = (void *)__get_free_page(TABLE_GFP);
-	page = *dir ? (void *)get_zeroed_page(TABLE_GFP) : NULL;
-	if (page)
-		(*dir)[table->nr_pages++ % KT4_TABLE_FANOUT] = page;
-	return page;
+	spin_lock_irq(lock);
+	swap(table->blocks, blocks);
+	if (moved)
+		moved(table);
+	spin_unlock_irq(lock);
+	table->capacity = capacity;
+	kvfree(blocks);
+	return 0;
 }
 
 /*
- * Return item @index, or NULL without memory, and lower *@count to the items
- * that lie in a row from there. The caller serialises this, and skips no page.
+ * Add blocks until the table holds @bytes; on failure, those added stay. The
+ * caller keeps other growth out. Readers hold @lock, under which @moved, unless
+ * it is NULL, is told of a new array.
  */
-void *kt4_table_alloc(struct kt4_table *table, u32 index, u32 *count)
+int kt4_table_grow(struct kt4_table *table, size_t bytes, spinlock_t *lock,
+		   kt4_table_moved_fn *moved)
 {
-	if (index / table->per_page == table->nr_pages && !table_add_page(table))
-		return NULL;
-	*count = min(*count, table->per_page - index % table->per_page);
-	return kt4_table_get(table, index);
+	while ((size_t)table->nr_blocks * table->block_size < bytes) {
+		void *block = block_alloc(table);
+
+		if (!block)
+			return -ENOMEM;
+		if (table->nr_blocks < table->capacity) {
+			table->blocks[table->nr_blocks] = block;
+		} else if (table_move(table, block, lock, moved)) {
+			block_free(table, block);
+			return -ENOMEM;
+		}
+		table->nr_blocks++;
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Empty a table that nobody reads any more. */
+void kt4_table_free(struct kt4_table *table)
+{
+	while (table->nr_blocks) {
+		block_free(table, table->blocks[--table->nr_blocks]);
+		cond_resched();
+	}
+	kvfree(table->blocks);
+	table->blocks = NULL;
+	table->capacity = 0;
 }

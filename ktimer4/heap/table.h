@@ -2,33 +2,36 @@
 #ifndef KT4_TABLE_H
 #define KT4_TABLE_H
 
-#include <linux/mm.h>
+#include <linux/gfp.h>
+#include <linux/spinlock.h>
 
-#define KT4_TABLE_FANOUT	(PAGE_SIZE / sizeof(void *))
+/* Memory for a queue: charged to the caller's cgroup, and never worth killing a process for. */
+#define KT4_QUEUE_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /*
- * An array in charged, zeroed pages. Items never move, so readers need no lock.
- * An xarray of the pages would take ten times as long to search.
+ * A growing array of zeroed blocks of one size. Blocks never move, but the array
+ * of pointers to them does, under the lock that kt4_table_grow() is given. An
+ * xarray would take ten times as long to search.
  */
 struct kt4_table {
-	void ***dirs;			/* NULL until the first item */
-	u32 size;			/* of an item */
-	u32 per_page;
-	u32 nr_dirs;
-	u32 nr_pages;
+	void **blocks;
+	u32 nr_blocks;
+	u32 capacity;			/* of @blocks */
+	u32 block_size;			/* a block of PAGE_SIZE is a page, and can be mapped */
 };
 
-void kt4_table_init(struct kt4_table *table, u32 size, u32 max_items);
-void kt4_table_destroy(struct kt4_table *table);
-void *kt4_table_alloc(struct kt4_table *table, u32 index, u32 *count);
+typedef void kt4_table_moved_fn(struct kt4_table *table);
 
-/* The item must have been allocated. */
-static inline void *kt4_table_get(const struct kt4_table *table, u32 index)
-{
-	u32 page = index / table->per_page;
+int kt4_table_grow(struct kt4_table *table, size_t bytes, spinlock_t *lock,
+		   kt4_table_moved_fn *moved);
+void kt4_table_free(struct kt4_table *table);
 
-	return table->dirs[page / KT4_TABLE_FANOUT][page % KT4_TABLE_FANOUT] +
-	       index % table->per_page * table->size;
-}
+/* Item @index of a table of @type, with @per_block to a block. */
+#define kt4_table_item(table, type, per_block, index)				\
+({										\
+	const u32 __index = (index), __per_block = (per_block);			\
+										\
+	(type *)(table)->blocks[__index / __per_block] + __index % __per_block;	\
+})
 
 #endif /* KT4_TABLE_H */

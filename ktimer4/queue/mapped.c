@@ -1,194 +1,136 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Mapped queues: userspace keeps ids, cookies and periods, and the kernel knows
- * two words of each slot. look.h explains how the two sides stay in step.
- *
- * Whatever the words hold, they decide only when their own slot fires.
+ * The calls on a mapped queue. Userspace keeps ids, cookies and periods, and claims
+ * events itself. Whatever a slot's words hold, they decide only when it fires.
  */
 
 #include <linux/sched/signal.h>
-#include <linux/uaccess.h>
 
-#include "api/api.h"
+#include "queue/expire.h"
 #include "queue/mapped.h"
+#include "queue/wait.h"
 
-/* Takes no queue lock, since an ioctl's buffer may lie in the mapping. */
-static vm_fault_t mapped_fault(struct vm_fault *vmf)
+/* Reconcile slots that userspace has armed, up to the first that does not exist. */
+int kt4_mapped_sync(struct kt4_queue *q, const u32 *numbers, unsigned int count)
 {
-	struct kt4_queue *q = vmf->vma->vm_private_data;
-	unsigned long first = vmf->pgoff * q->words.per_page;
+	struct kt4_visit visit;
+	int err = kt4_visit_begin(&visit, q, false);
 
-	if (first >= kt4_queue_slots(q))
-		return VM_FAULT_SIGBUS;
-	return vmf_insert_pfn(vmf->vma, vmf->address,
-			      page_to_pfn(virt_to_page(kt4_table_get(&q->words, first))));
+	if (err)
+		return err;
+	for (; count; count--, numbers++) {
+		struct kt4_slot *slot = kt4_queue_find(q, *numbers);
+		u64 when;
+
+		if (!slot) {
+			err = -ENOENT;
+			break;
+		}
+		trace_ktimer4_arm(slot, READ_ONCE(kt4_queue_words(q, slot)->when), 0);
+		when = kt4_queue_reconcile(q, slot, KT4_ARMED);
+		/* A queue of one slot needs no visits, which marks would bring. */
+		if ((q->flags & KTIMER4_MARKS) && q->nr_slots > 1 && kt4_slot_heaped(slot) &&
+		    kt4_when_armed(when))
+			kt4_marks_offer(&q->marks, when, q->base.now);
+	}
+	if (q->fired != visit.fired)
+		kt4_visit_promote(&visit);
+	kt4_visit_end(&visit);
+	return err;
 }
 
-/* For PROT_NONE, some CPUs need a walk of the whole mapping that cannot be preempted. */
-static int mapped_mprotect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
-			   unsigned long flags)
+/* Returns how many it stored: userspace may have claimed a slot a moment ago. */
+static unsigned int store_candidates(const struct kt4_queue *q, struct ktimer4_candidate *to,
+				     unsigned int max)
 {
-	return flags & VM_ACCESS_FLAGS ? 0 : -EACCES;
+	unsigned int i, stored = 0;
+
+	for (i = 0; i < min(q->ready.count, max); i++) {
+		const struct kt4_slot *slot = q->ready.slots[i];
+		u64 when = slot ? READ_ONCE(kt4_queue_words(q, slot)->when) : KTIMER4_IDLE;
+
+		if (kt4_when_fired(when))
+			to[stored++] = (struct ktimer4_candidate){ when, slot->number };
+	}
+	return stored;
 }
 
-static const struct vm_operations_struct mapped_vm_ops = {
-	.fault = mapped_fault,
-	.mprotect = mapped_mprotect,
-};
-
-/*
- * The mapping holds the file, and so the pages. They need no references of
- * their own, which would make unmapping hold a page table's lock for long.
- */
-int kt4_mapped_mmap(struct kt4_queue *q, struct vm_area_struct *vma)
+/* Store up to @max of the oldest events, which stay ready. Returns how many, or an error. */
+int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, unsigned int max, s64 until)
 {
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff ||
-	    vma_pages(vma) != DIV_ROUND_UP(q->max_timers, q->words.per_page))
-		return -EINVAL;
-	vm_flags_set(vma, VM_PFNMAP | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	vma->vm_ops = &mapped_vm_ops;
-	vma->vm_private_data = q;
-	return 0;
-}
-
-int kt4_mapped_grow(struct kt4_queue *q, unsigned long slots)
-{
+	struct kt4_visit visit;
 	int ret;
-	u32 before;
 
-	if (slots > q->max_timers)
-		return -ENOSPC;
-	ret = kt4_queue_lock(q);
-	if (ret)
-		return ret;
+	for (;;) {
+		ret = kt4_wait_any(&visit, q, max, &until);
+		if (ret)
+			return ret;
+		ret = store_candidates(q, to, max);
+		kt4_visit_end(&visit);
+		if (ret)
+			return ret;
 
-	before = q->nr_slots;
-	while (!ret && q->nr_slots < slots) {
-		ret = fatal_signal_pending(current) ? -EINTR :
-						      kt4_queue_grow(q, slots - q->nr_slots);
+		/* All were claimed meanwhile. Userspace decides how often that happens. */
+		if (fatal_signal_pending(current))
+			return -EINTR;
 		cond_resched();
 	}
-	if (!ret || q->nr_slots > before)
-		ret = q->nr_slots;
-	mutex_unlock(&q->mutex);
+}
+
+/* Returns 1 if the wait is over, 0 with @waiter linked, or an error. */
+static int wait_prepare(struct kt4_queue *q, u64 number, struct kt4_waiter *waiter, int *woken)
+{
+	struct kt4_visit visit;
+	struct kt4_slot *slot;
+	int ret = kt4_visit_begin(&visit, q, false);
+
+	if (ret)
+		return ret;
+	slot = kt4_queue_find(q, number);
+	ret = slot ? kt4_wait_slot_prepare(&visit, slot, waiter, woken) : -ENOENT;
+	kt4_visit_end(&visit);
 	return ret;
 }
 
-/* Also returns the slot's word. */
-static __always_inline s64 release_waiters(struct kt4_queue *q, struct kt4_slot *slot)
+/* Returns 1 once the slot is fired, dead, or a channel that is due. */
+int kt4_mapped_wait(struct kt4_queue *q, u64 number, s64 until)
 {
-	u64 when = READ_ONCE(slot->shared.words->when);
-
-	if (unlikely(when == KTIMER4_DEAD))
-		kt4_queue_wake_slot(q, slot);
-	return when;
-}
-
-long kt4_mapped_sync(struct kt4_queue *q, unsigned long number)
-{
-	struct kt4_slot *slot;
-	s64 now = KT4_NOT_NOW;
-
-	if (number >= kt4_queue_slots(q))
-		return -ENOENT;
-	slot = kt4_table_get(&q->slots, number);
-
-	/* Most deadlines are seconds away, which needs no precise clock to tell. */
-	if (release_waiters(q, slot) < (ktime_get_seconds() + 2) * NSEC_PER_SEC + q->sink.offset)
-		now = ktime_get();
-	kt4_shared_sync(&slot->shared, kt4_local_base(), now);
-	return 0;
-}
-
-int kt4_mapped_sync_many(struct kt4_queue *q, const u32 __user *numbers, u32 count)
-{
-	u32 slots = kt4_queue_slots(q), some[KT4_BATCH], n, i;
-	struct kt4_batch batch;
-
-	for (; count; count -= n, numbers += n) {
-		n = min_t(u32, count, KT4_BATCH);
-		if (copy_from_user(some, numbers, n * sizeof(*some)))
-			return -EFAULT;
-
-		for (i = 0; i < n && some[i] < slots; i++) {
-			struct kt4_slot *slot = kt4_table_get(&q->slots, some[i]);
-
-			release_waiters(q, slot);
-			batch.nodes[i] = &slot->node;
-		}
-		batch.count = i;
-		if (i)
-			kt4_shared_sync_many(&batch, kt4_local_base(), ktime_get());
-		if (i < n)
-			return -ENOENT;
-		cond_resched();
-	}
-	return 0;
-}
-
-/* Returns how many it stored: a slot may have been claimed since it was found. */
-static int fetch_store(struct ktimer4_candidate __user *to, struct kt4_slot *const *slots,
-		       unsigned int count)
-{
-	int stored = 0;
-	unsigned int i;
-
-	if (!user_write_access_begin(to, count * sizeof(*to)))
-		return -EFAULT;
-	for (i = 0; i < count; i++) {
-		u64 when = READ_ONCE(slots[i]->shared.words->when);
-
-		if (when <= KTIMER4_DEAD)
-			continue;
-		unsafe_put_user(when, &to[stored].when, fault);
-		unsafe_put_user(slots[i]->node.number, &to[stored].slot, fault);
-		unsafe_put_user(0, &to[stored].pad, fault);
-		stored++;
-	}
-	user_write_access_end();
-	return stored;
-fault:
-	user_write_access_end();
-	return -EFAULT;
-}
-
-int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate __user *to, u32 max, s64 until)
-{
-	struct kt4_slot *slots[KTIMER4_FETCH_MAX] __uninitialized;
-	unsigned int count;
-	int ret;
+	struct kt4_waiter waiter;
+	int woken, ret;
 
 	do {
-		count = kt4_queue_ready(q, slots, min_t(u32, max, KTIMER4_FETCH_MAX));
-		ret = count ? fetch_store(to, slots, count) : kt4_queue_wait_any(q, &until);
-
-		/* All were claimed meanwhile. Userspace decides how often that happens. */
-		if (unlikely(count && !ret)) {
-			if (fatal_signal_pending(current))
-				return -EINTR;
-			cond_resched();
-		}
+		ret = wait_prepare(q, number, &waiter, &woken) ?:
+		      kt4_wait_slot_block(q, &waiter, &until);
 	} while (!ret);
 	return ret;
 }
 
-int kt4_mapped_wait(struct kt4_queue *q, u64 number, s64 until)
+/* The same, or 0 once @file, unless it is NULL, has some of @events, which go to *@ready. */
+int kt4_mapped_wait_file(struct kt4_queue *q, u32 number, struct file *file, __poll_t events,
+			 __poll_t *ready)
 {
-	struct kt4_slot *slot = kt4_queue_slot(q, number);
-	int ret = 0;
+	struct kt4_waiter waiter;
+	struct poll_wqueues table;
+	s64 until = KT4_NEVER;
+	int ret;
 
-	if (!slot)
-		return -ENOENT;
-	while (!ret) {
-		if (READ_ONCE(slot->shared.words->when) & KTIMER4_FIRED)
-			return 1;
-		ret = kt4_queue_wait_slot(q, slot, 0, &until);
-		cond_resched();
+	poll_initwait(&table);
+	table.pt._key = events;
+	/* The file and the slot wake us through one flag, which is cleared before both checks. */
+	while (!(ret = wait_prepare(q, number, &waiter, &table.triggered))) {
+		/* Pairs with the barrier before a file sets the flag. */
+		smp_mb();
+		*ready = file ? vfs_poll(file, &table.pt) & events : 0;
+		table.pt._qproc = NULL;
+		if (*ready || table.error) {
+			kt4_wait_slot_cancel(q, &waiter);
+			ret = *ready ? 0 : table.error;
+			break;
+		}
+		ret = kt4_wait_slot_block(q, &waiter, &until);
+		if (ret)
+			break;
 	}
-	if (ret != -ETIME)
-		return ret;
-
-	/* If the tick is late, the deadline may still have come before the timeout. */
-	kt4_mapped_sync(q, number);
-	return kt4_node_fired(&slot->node) ? 1 : ret;
+	poll_freewait(&table);
+	return ret;
 }

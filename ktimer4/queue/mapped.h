@@ -2,15 +2,16 @@
 #ifndef KT4_MAPPED_H
 #define KT4_MAPPED_H
 
-#include <linux/mm_types.h>
-
 #include "queue/queue.h"
 
-int kt4_mapped_mmap(struct kt4_queue *q, struct vm_area_struct *vma);
-int kt4_mapped_grow(struct kt4_queue *q, unsigned long slots);
-long kt4_mapped_sync(struct kt4_queue *q, unsigned long number);
-int kt4_mapped_sync_many(struct kt4_queue *q, const u32 __user *numbers, u32 count);
-int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate __user *to, u32 max, s64 until);
+/* The most slots that one call of kt4_mapped_sync() may be given. */
+#define KT4_SYNC_MAX	32
+
+int kt4_mapped_sync(struct kt4_queue *q, const u32 *numbers, unsigned int count);
+int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, unsigned int max,
+		     s64 until);
 int kt4_mapped_wait(struct kt4_queue *q, u64 number, s64 until);
+int kt4_mapped_wait_file(struct kt4_queue *q, u32 number, struct file *file, __poll_t events,
+			 __poll_t *ready);
 
 #endif /* KT4_MAPPED_H */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Plain queues: the kernel keeps ids, cookies and periods.
+ * The timers of a plain queue, whose ids, cookies and periods the kernel keeps.
  *
- * Only a holder of the queue's mutex changes a deadline. So an event can be
- * copied out first and claimed afterwards, and a bad buffer loses nothing.
+ * They use the same words as a mapped queue, with the id in tag and the cookie in
+ * data. A stop leaves a zombie, for the slot's next arming to revive. Any arming
+ * sifts at once, which costs little beside its system call, so zombies are the only
+ * stale keys.
  *
  * An id is a slot's number below a generation. Generations start at random, so
  * that another queue's id is unlikely to name a timer, and never wrap: a slot
@@ -11,13 +13,10 @@
  */
 
 #include <linux/random.h>
-#include <linux/sched/signal.h>
-#include <linux/uaccess.h>
 
-#include "api/api.h"
+#include "queue/expire.h"
+#include "queue/life.h"
 #include "queue/plain.h"
-
-#define READ_BATCH	32
 
 /* What one generation adds to an id. */
 static u64 id_step(const struct kt4_queue *q)
@@ -25,308 +24,248 @@ static u64 id_step(const struct kt4_queue *q)
 	return roundup_pow_of_two(q->max_timers);
 }
 
-static int plain_lock(struct kt4_queue *q)
+/* With plain_lock just taken, check that plain calls are allowed, or else drop it. */
+int kt4_plain_check(struct kt4_queue *q)
 {
-	int err = kt4_queue_lock(q);
+	int err = 0;
 
-	if (!err && q->mapped) {
-		mutex_unlock(&q->mutex);
-		return -EOPNOTSUPP;
-	}
+	if (READ_ONCE(q->shutdown))
+		err = -ESHUTDOWN;
+	else if (kt4_queue_mapped(q))
+		err = -EOPNOTSUPP;
+	if (err)
+		mutex_unlock(&q->plain_lock);
 	return err;
 }
 
-static struct kt4_slot *plain_find(struct kt4_queue *q, u64 id)
+int kt4_plain_lock(struct kt4_queue *q)
 {
-	struct kt4_slot *slot = kt4_queue_slot(q, id & (id_step(q) - 1));
-
-	return slot && slot->live && slot->id == id ? slot : NULL;
+	/* Its holder may be stuck in a page fault. */
+	return mutex_lock_killable(&q->plain_lock) ? -EINTR : kt4_plain_check(q);
 }
 
-static void free_list_push(struct kt4_queue *q, struct kt4_slot *slot)
+int kt4_plain_call(struct kt4_queue *q, kt4_plain_fn *fn, struct ktimer4_request *request)
 {
-	slot->next_free = q->first_free;
-	q->first_free = slot->node.number + 1;
+	int ret = kt4_plain_lock(q);
+
+	if (ret)
+		return ret;
+	ret = fn(q, request);
+	mutex_unlock(&q->plain_lock);
+	return ret;
+}
+
+/* A plain queue grows only under plain_lock, so that is enough to find a slot. */
+struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id)
+{
+	struct kt4_slot *slot = kt4_queue_find(q, id & (id_step(q) - 1));
+
+	if (!slot || !kt4_plain_slot(q, slot->number)->live || kt4_queue_words(q, slot)->tag != id)
+		return NULL;
+	return slot;
+}
+
+static void free_list_push(struct kt4_queue *q, u32 number)
+{
+	kt4_plain_slot(q, number)->next_free = q->first_free;
+	q->first_free = number + 1;
 }
 
 static int plain_grow(struct kt4_queue *q)
 {
 	u32 first = q->nr_slots, number;
 	u64 generation;
-	int err;
+	int end;
 
-	err = kt4_queue_grow(q, U32_MAX);
-	if (err)
-		return err;
+	if (first == q->max_timers)
+		return -ENOSPC;
+	end = kt4_queue_grow(q, min(q->max_timers, round_up(first + 1, KT4_SLOTS_PER_BLOCK)));
+	if (end < 0)
+		return end;
 
 	generation = round_down(get_random_u64() / 4, id_step(q)) + id_step(q);
-	for (number = q->nr_slots; number-- > first;) {
-		struct kt4_slot *slot = kt4_table_get(&q->slots, number);
-
-		slot->id = generation | number;
-		free_list_push(q, slot);
+	for (number = end; number-- > first;) {
+		WRITE_ONCE(kt4_slot_words(&q->base, number)->tag, generation | number);
+		free_list_push(q, number);
 	}
 	return 0;
 }
 
-static struct kt4_slot *plain_create(struct kt4_queue *q, u64 cookie, bool once)
+/* Make an unarmed timer, and put its id in @request. */
+static int plain_create(struct kt4_queue *q, struct ktimer4_request *request, bool once)
 {
 	int err = q->first_free ? 0 : plain_grow(q);
-	struct kt4_slot *slot;
-
-	if (err)
-		return ERR_PTR(err);
-	slot = kt4_table_get(&q->slots, q->first_free - 1);
-	q->first_free = slot->next_free;
-	WRITE_ONCE(q->nr_timers, q->nr_timers + 1);
-	slot->cookie = cookie;
-	slot->once = once;
-	slot->live = true;
-	return slot;
-}
-
-/* The timer stays in its heap as a zombie, for the slot's next user to revive. */
-static bool plain_delete(struct kt4_queue *q, struct kt4_slot *slot)
-{
-	bool pending = kt4_timer_stop(&slot->core);
-
-	slot->live = false;
-	WRITE_ONCE(slot->id, slot->id + id_step(q));
-	if (slot->id >= id_step(q))
-		free_list_push(q, slot);
-	WRITE_ONCE(q->nr_timers, q->nr_timers - 1);
-	kt4_queue_wake_slot(q, slot);
-	return pending;
-}
-
-static bool plain_arm(struct kt4_queue *q, struct kt4_slot *slot,
-		      const struct ktimer4_request *request, bool relative)
-{
-	s64 now = ktime_get(), when = request->time_ns;
-
-	if (relative)
-		when = kt4_add_sat(now + q->sink.offset, max(when, 0LL));
-	return kt4_timer_reset(&slot->core, when, request->period_ns, kt4_local_base(), now);
-}
-
-static bool plain_query(const struct kt4_slot *slot, struct ktimer4_request *request)
-{
-	request->cookie = slot->cookie;
-	request->time_ns = slot->core.when;
-	request->period_ns = slot->core.when ? slot->core.period : 0;
-	return slot->core.when;
-}
-
-static int request_check(unsigned int command, const struct ktimer4_request *request)
-{
-	bool bad = request->pad || request->flags;
-
-	switch (command) {
-	case KTIMER4_IOC_CREATE:
-		bad |= request->time_ns || request->period_ns;
-		break;
-	case KTIMER4_IOC_AFTER:
-		bad |= !!request->period_ns;
-		break;
-	case KTIMER4_IOC_RESET:
-	case KTIMER4_IOC_PERIODIC:
-		bad = request->pad || (request->flags & ~KTIMER4_RELATIVE) || request->cookie ||
-		      (command == KTIMER4_IOC_RESET ? request->period_ns : request->period_ns < 1);
-		break;
-	case KTIMER4_IOC_STOP:
-	case KTIMER4_IOC_DELETE:
-		bad |= request->cookie || request->time_ns || request->period_ns;
-		break;
-	case KTIMER4_IOC_QUERY:
-		break;
-	default:
-		return -ENOTTY;
-	}
-	return bad ? -EINVAL : 0;
-}
-
-static int request_apply(struct kt4_queue *q, unsigned int command, struct ktimer4_request *request)
-{
-	bool after = command == KTIMER4_IOC_AFTER;
-	struct kt4_slot *slot;
-
-	if (after || command == KTIMER4_IOC_CREATE) {
-		slot = plain_create(q, request->cookie, after);
-		if (IS_ERR(slot))
-			return PTR_ERR(slot);
-		request->id = slot->id;
-		return after ? plain_arm(q, slot, request, true) : 0;
-	}
-
-	slot = plain_find(q, request->id);
-	if (!slot)
-		return -ENOENT;
-	switch (command) {
-	case KTIMER4_IOC_STOP:
-		return kt4_timer_stop(&slot->core);
-	case KTIMER4_IOC_DELETE:
-		return plain_delete(q, slot);
-	case KTIMER4_IOC_QUERY:
-		return plain_query(slot, request);
-	default:
-		return plain_arm(q, slot, request, request->flags & KTIMER4_RELATIVE);
-	}
-}
-
-int kt4_plain_request(struct kt4_queue *q, unsigned int command, struct ktimer4_request *request)
-{
-	int ret = request_check(command, request) ?: plain_lock(q);
-
-	if (ret)
-		return ret;
-	ret = request_apply(q, command, request);
-	mutex_unlock(&q->mutex);
-	return ret;
-}
-
-int kt4_plain_ioctl(struct kt4_queue *q, unsigned int command, struct ktimer4_request __user *arg)
-{
-	bool fills = _IOC_DIR(command) & _IOC_READ;
-	struct ktimer4_request request;
-	int ret;
-
-	if (copy_from_user(&request, arg, sizeof(request)))
-		return -EFAULT;
-	/* Make no timer whose id cannot be handed back. */
-	if (fills && put_user(request.id, &arg->id))
-		return -EFAULT;
-
-	ret = kt4_plain_request(q, command, &request);
-	if (ret < 0 || !fills)
-		return ret;
-	if (command == KTIMER4_IOC_QUERY)
-		return copy_to_user(arg, &request, sizeof(request)) ? -EFAULT : ret;
-	return put_user(request.id, &arg->id) ?: ret;
-}
-
-int kt4_plain_batch(struct kt4_queue *q, struct ktimer4_change __user *changes, u32 count)
-{
-	u32 done, command;
-
-	for (done = 0; done < count; done++) {
-		struct ktimer4_change __user *change = &changes[done];
-
-		/* Make no change whose result cannot be handed back. */
-		if (get_user(command, &change->command) || put_user(-EFAULT, &change->result) ||
-		    put_user(kt4_plain_ioctl(q, command, &change->request), &change->result))
-			return done ?: -EFAULT;
-		cond_resched();
-	}
-	return done;
-}
-
-static bool plain_peek(const struct kt4_slot *slot, s64 now, struct ktimer4_event *event)
-{
-	struct ktimer4_expiry expiry;
-
-	if (!kt4_timer_peek(&slot->core, now, &expiry))
-		return false;
-	event->id = slot->id;
-	event->cookie = slot->cookie;
-	event->deadline_ns = expiry.deadline;
-	event->count = expiry.missed + 1;
-	return true;
-}
-
-/* Claim what plain_peek() saw at the same @now. */
-static void plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now)
-{
-	struct ktimer4_expiry expiry;
-
-	kt4_timer_claim(&slot->core, kt4_local_base(), now, &expiry);
-	if (slot->once)
-		plain_delete(q, slot);
-}
-
-/* Returns 1 with an event, or 0 and the slot to wait on. */
-static int wait_try(struct kt4_queue *q, u64 id, struct kt4_slot **slot,
-		    struct ktimer4_event __user *to)
-{
-	struct ktimer4_event event;
-	int ret = plain_lock(q);
-	s64 now;
-
-	if (ret)
-		return ret;
-	now = ktime_get();
-	*slot = plain_find(q, id);
-	if (!*slot)
-		ret = -ENOENT;
-	else if (plain_peek(*slot, now, &event))
-		ret = copy_to_user(to, &event, sizeof(event)) ? -EFAULT : 1;
-	if (ret == 1)
-		plain_claim(q, *slot, now);
-	mutex_unlock(&q->mutex);
-	return ret;
-}
-
-int kt4_plain_wait(struct kt4_queue *q, u64 id, s64 until, struct ktimer4_event __user *to)
-{
-	struct kt4_slot *slot;
-	int ret;
-
-	do {
-		ret = wait_try(q, id, &slot, to) ?: kt4_queue_wait_slot(q, slot, id, &until);
-	} while (!ret);
-	return ret;
-}
-
-/* Copy a few events. Returns how many, or an error if there was none. */
-static int read_try(struct kt4_queue *q, struct iov_iter *to)
-{
-	size_t room = iov_iter_count(to) / sizeof(struct ktimer4_event);
-	struct kt4_slot *slots[READ_BATCH];
-	struct ktimer4_event event;
-	int err = plain_lock(q);
-	unsigned int count, i;
-	s64 now;
+	struct kt4_plain_slot *plain;
+	struct ktimer4_slot *words;
 
 	if (err)
 		return err;
-	count = kt4_queue_ready(q, slots, min_t(size_t, room, READ_BATCH));
-	now = ktime_get();
-	for (i = 0; i < count; i++) {
-		size_t copied;
-
-		plain_peek(slots[i], now, &event);
-		copied = copy_to_iter(&event, sizeof(event), to);
-		if (copied != sizeof(event)) {
-			iov_iter_revert(to, copied);
-			err = -EFAULT;
-			break;
-		}
-		plain_claim(q, slots[i], now);
-		cond_resched();
-	}
-	mutex_unlock(&q->mutex);
-	return i ?: err;
+	words = kt4_slot_words(&q->base, q->first_free - 1);
+	plain = kt4_plain_slot(q, q->first_free - 1);
+	q->first_free = plain->next_free;
+	WRITE_ONCE(words->data, request->cookie);
+	WRITE_ONCE(plain->live, true);
+	plain->once = once;
+	request->id = words->tag;
+	return 0;
 }
 
-ssize_t kt4_plain_read(struct kt4_queue *q, struct iov_iter *to, s64 until)
+/* In a visit, give @slot the deadline @when, or with 0 stop it. Returns whether it was pending. */
+static bool slot_set(struct kt4_queue *q, struct kt4_slot *slot, s64 when)
 {
-	ssize_t events = 0;
-	int ret = -EINVAL;
+	struct ktimer4_slot *words = kt4_queue_words(q, slot);
+	bool pending = words->when != KTIMER4_IDLE;
 
-	while (iov_iter_count(to) >= sizeof(struct ktimer4_event)) {
-		ret = read_try(q, to);
-		if (!ret && !events)
-			ret = kt4_queue_wait_any(q, &until);
-		else if (!ret)
-			break;
-		if (ret < 0)
-			break;
-		events += ret;
-		if (events && signal_pending(current))
-			break;
+	if (kt4_slot_heaped(slot) && pending != !!when)
+		atomic64_add((when ? -1 : 1) * (KT4_ONE_STALE + KT4_ONE_ZOMBIE), &q->base.stale);
+	WRITE_ONCE(words->when, when);
+	if (when) {
+		trace_ktimer4_arm(slot, when, kt4_plain_slot(q, slot->number)->period);
+		kt4_queue_reconcile(q, slot, KT4_ARMED);
 	}
-	if (events)
-		return events * sizeof(struct ktimer4_event);
+	return pending;
+}
 
-	/* Like any read, and unlike a call with a timeout, this honours SA_RESTART. */
-	return ret == -ERESTARTNOHAND ? -ERESTARTSYS : ret;
+static bool slot_stop(struct kt4_queue *q, struct kt4_slot *slot)
+{
+	bool pending = slot_set(q, slot, KTIMER4_IDLE);
+
+	if (pending)
+		trace_ktimer4_stop(slot);
+	return pending;
+}
+
+/* In a visit, end the life of a timer that is stopped. */
+static void slot_free(struct kt4_queue *q, const struct kt4_slot *slot)
+{
+	struct ktimer4_slot *words = kt4_queue_words(q, slot);
+
+	WRITE_ONCE(kt4_plain_slot(q, slot->number)->live, false);
+	WRITE_ONCE(words->tag, words->tag + id_step(q));
+	if (words->tag >= id_step(q))
+		free_list_push(q, slot->number);
+	kt4_waiters_wake(q, slot->number, 0);
+}
+
+/* End a visit that has changed timers. The change stands even if tidying is cut short. */
+void kt4_plain_finish(struct kt4_visit *visit)
+{
+	if (!kt4_visit_tidy_plain(visit) && visit->q->fired != visit->fired)
+		kt4_visit_promote(visit);
+	kt4_visit_end(visit);
+}
+
+/* Begin a visit for the timer @id. */
+static struct kt4_slot *visit_timer(struct kt4_visit *visit, struct kt4_queue *q, u64 id)
+{
+	struct kt4_slot *slot = kt4_plain_find(q, id);
+	int err = slot ? kt4_visit_begin(visit, q, false) : -ENOENT;
+
+	return err ? ERR_PTR(err) : slot;
+}
+
+int kt4_plain_create(struct kt4_queue *q, struct ktimer4_request *request)
+{
+	return plain_create(q, request, false);
+}
+
+int kt4_plain_after(struct kt4_queue *q, struct ktimer4_request *request)
+{
+	struct ktimer4_request arm = { .time_ns = request->time_ns, .flags = KTIMER4_RELATIVE };
+	int err = plain_create(q, request, true);
+
+	arm.id = request->id;
+	return err ?: kt4_plain_arm(q, &arm);
+}
+
+int kt4_plain_arm(struct kt4_queue *q, struct ktimer4_request *request)
+{
+	struct kt4_visit visit;
+	struct kt4_slot *slot = visit_timer(&visit, q, request->id);
+	s64 when = request->time_ns;
+	bool pending;
+
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+	if (request->flags & KTIMER4_RELATIVE)
+		when = kt4_add_sat(q->base.now, max(when, 0LL));
+	kt4_plain_slot(q, slot->number)->period = request->period_ns;
+	pending = slot_set(q, slot, max(when, 1LL));
+	kt4_plain_finish(&visit);
+	return pending;
+}
+
+static int plain_stop(struct kt4_queue *q, u64 id, bool delete)
+{
+	struct kt4_visit visit;
+	struct kt4_slot *slot = visit_timer(&visit, q, id);
+	bool pending;
+
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+	pending = slot_stop(q, slot);
+	if (delete)
+		slot_free(q, slot);
+	kt4_plain_finish(&visit);
+	return pending;
+}
+
+int kt4_plain_stop(struct kt4_queue *q, struct ktimer4_request *request)
+{
+	return plain_stop(q, request->id, false);
+}
+
+int kt4_plain_delete(struct kt4_queue *q, struct ktimer4_request *request)
+{
+	return plain_stop(q, request->id, true);
+}
+
+int kt4_plain_query(struct kt4_queue *q, struct ktimer4_request *request)
+{
+	struct kt4_visit visit;
+	struct kt4_slot *slot = visit_timer(&visit, q, request->id);
+	const struct ktimer4_slot *words;
+
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+	words = kt4_queue_words(q, slot);
+	request->cookie = words->data;
+	request->time_ns = words->when & ~KTIMER4_FIRED;
+	request->period_ns = request->time_ns ? kt4_plain_slot(q, slot->number)->period : 0;
+	kt4_plain_finish(&visit);
+	return !!request->time_ns;
+}
+
+static void slot_expiry(const struct kt4_queue *q, const struct kt4_slot *slot, s64 now,
+			struct ktimer4_expiry *expiry)
+{
+	kt4_expiry_fill(expiry, READ_ONCE(kt4_queue_words(q, slot)->when) & ~KTIMER4_FIRED,
+			kt4_plain_slot(q, slot->number)->period, now);
+}
+
+/* Describe the event of a fired slot, as of @now. plain_lock keeps it still. */
+void kt4_plain_describe(const struct kt4_queue *q, const struct kt4_slot *slot, s64 now,
+			struct ktimer4_event *event)
+{
+	const struct ktimer4_slot *words = kt4_queue_words(q, slot);
+	struct ktimer4_expiry expiry;
+
+	slot_expiry(q, slot, now, &expiry);
+	event->id = words->tag;
+	event->cookie = words->data;
+	event->deadline_ns = expiry.deadline;
+	event->count = expiry.missed + 1;
+}
+
+/* In a visit, claim what kt4_plain_describe() saw at the same @now. */
+void kt4_plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now)
+{
+	const struct kt4_plain_slot *plain = kt4_plain_slot(q, slot->number);
+	struct ktimer4_expiry expiry;
+
+	slot_expiry(q, slot, now, &expiry);
+	kt4_ready_remove(q, slot);
+	slot_set(q, slot, plain->once ? KTIMER4_IDLE : kt4_next_tick(&expiry, plain->period));
+	if (plain->once)
+		slot_free(q, slot);
 }

@@ -2,14 +2,26 @@
 #ifndef KT4_PLAIN_H
 #define KT4_PLAIN_H
 
-#include <linux/uio.h>
+#include "queue/visit.h"
 
-#include "queue/queue.h"
+/* One of the calls on a single timer. It runs under kt4_plain_lock(). */
+typedef int kt4_plain_fn(struct kt4_queue *q, struct ktimer4_request *request);
 
-int kt4_plain_request(struct kt4_queue *q, unsigned int command, struct ktimer4_request *request);
-int kt4_plain_ioctl(struct kt4_queue *q, unsigned int command, struct ktimer4_request __user *arg);
-int kt4_plain_batch(struct kt4_queue *q, struct ktimer4_change __user *changes, u32 count);
-int kt4_plain_wait(struct kt4_queue *q, u64 id, s64 until, struct ktimer4_event __user *to);
-ssize_t kt4_plain_read(struct kt4_queue *q, struct iov_iter *to, s64 until);
+kt4_plain_fn kt4_plain_create, kt4_plain_after, kt4_plain_arm, kt4_plain_stop, kt4_plain_delete,
+	     kt4_plain_query;
+
+int kt4_plain_check(struct kt4_queue *q);
+int kt4_plain_lock(struct kt4_queue *q);
+int kt4_plain_call(struct kt4_queue *q, kt4_plain_fn *fn, struct ktimer4_request *request);
+struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id);
+void kt4_plain_describe(const struct kt4_queue *q, const struct kt4_slot *slot, s64 now,
+			struct ktimer4_event *event);
+void kt4_plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now);
+void kt4_plain_finish(struct kt4_visit *visit);
+
+static inline struct kt4_plain_slot *kt4_plain_slot(const struct kt4_queue *q, u32 number)
+{
+	return kt4_table_item(&q->plain, struct kt4_plain_slot, KT4_SLOTS_PER_BLOCK, number);
+}
 
 #endif /* KT4_PLAIN_H */

@@ -1,97 +1,142 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A queue is one user's timers: the lower level of heaps.
+ *
+ * Its timers wait in a heap of its own, which its owner runs when it visits, that
+ * is, in any read, wait, arming or poll (visit.c). One entry in a per-CPU heap
+ * stands for them all, and tells the owner when to come (entry.c).
+ *
+ * base.lock guards all that does not say otherwise, and every access to a slot.
+ */
 #ifndef KT4_QUEUE_H
 #define KT4_QUEUE_H
 
 #include <linux/mutex.h>
+#include <linux/nospec.h>
+#include <linux/rbtree.h>
 #include <linux/uidgid.h>
 
-#include "engine/node.h"
-#include "heap/table.h"
+#include "engine/slot.h"
+#include "queue/marks.h"
+#include "tick/tick.h"
 
-/*
- * A queue's memory for one timer. It lives as long as the queue, however often
- * it is reused. In a mapped queue it ends after @shared.
+#define KT4_SLOTS_PER_BLOCK	128
+
+struct kt4_queue;
+struct kt4_watchdog;
+
+/**
+ * struct kt4_host - what a queue runs on: the machine, or a test
+ * @now: read CLOCK_MONOTONIC
+ * @local: the calling CPU's base for the queue's entry
  */
-struct kt4_slot {
-	struct list_head ready;		/* ready_lock; prev is NULL if not listed */
-	union {
-		struct ktimer4_node node;
-		struct kt4_shared shared;
-		struct ktimer4_core core;
-	};
-	u64 id;				/* the timer's, or while free, the next one's */
-	u64 cookie;
+struct kt4_host {
+	s64 (*now)(const struct kt4_queue *q);
+	struct kt4_base *(*local)(const struct kt4_queue *q);
+};
+
+/* Slots that have fired, oldest first. Some may have been claimed since. */
+struct kt4_ready {
+	unsigned int count;
+	struct kt4_slot *slots[KTIMER4_FETCH_MAX];	/* NULL where one has left */
+};
+
+/* What a plain queue keeps beside a slot's words. */
+struct kt4_plain_slot {
+	s64 period;
 	u32 next_free;			/* the next free slot's number + 1, or 0 */
 	bool live;
 	bool once;			/* deleted when its event is delivered */
 };
 
 struct kt4_queue {
-	struct kt4_sink sink;
-	u64 serial;			/* tells a shared queue from two, in fdinfo */
-	kuid_t uid;			/* whose quota the slots count against */
-
-	/* The mutex guards these, and all that a plain timer's calls change. */
-	struct mutex mutex;
-	bool set_up;
-	bool mapped;			/* release-stored, once */
-	bool shutdown;			/* may be read without the mutex */
-	u32 max_timers;
-	u32 nr_slots;			/* release-stored; only grows */
-	u32 nr_timers;			/* plain: live ones */
-	u32 first_free;			/* plain: as kt4_slot.next_free */
-	struct kt4_table slots;
-	struct kt4_table words;		/* mapped: of struct ktimer4_slot */
-
-	/* Slots that have fired, oldest first. Some may have been claimed since. */
-	spinlock_t ready_lock;
-	struct list_head ready;
+	struct kt4_base base;		/* base.wake is what the entry is armed for */
+	const struct kt4_host *host;	/* constant */
+	struct kt4_table slots;		/* of struct kt4_slot */
+	struct kt4_table chunks;	/* of the heap */
+	struct kt4_marks marks;
+	u32 nr_slots;			/* changes under setup_lock too */
+	bool shutdown;			/* may be read without the lock */
 	unsigned long fired;
 
-	wait_queue_head_t readers;	/* for any event, or shutdown */
-	wait_queue_head_t others;	/* sleepers and slot waiters, for shutdown */
-	atomic_t slot_waiters;
-	struct fasync_struct *fasync;
+	struct ktimer4 entry;
+	enum kt4_class class;		/* the entry's */
+	struct kt4_base *home;		/* the entry's base, whose counters show this queue */
+	u32 shown_len, shown_zombies;	/* there */
+	bool announced;			/* watchers know of all that is due, and must visit */
+	bool clean_head;		/* the tick found the first key stale */
+	s64 recheck;			/* when to repeat a wake-up or signal, or KT4_NEVER */
 
-	/* See notify_in_backlog(). */
-	atomic_t owed;			/* a notification */
-	struct kt4_sink notifier_sink;
-	struct ktimer4_core notifier;
+	struct list_head readers;	/* of struct kt4_waiter; real-time ones first */
+	struct rb_root waiters;		/* the same, by slot number */
+	wait_queue_head_t pollers;
+	struct fasync_struct *fasync;
+	struct kt4_watchdog *watchdog;
+
+	/* Constant once setup_lock has been dropped with set_up true. */
+	struct mutex setup_lock;	/* also serialises growth; never held over a user copy */
+	bool set_up;
+	u32 flags;			/* KTIMER4_MAPPED and so on; release-stored */
+	u32 max_timers;
+	struct mm_struct *owner;	/* under KTIMER4_OWNED */
+	atomic_t mappings;
+
+	/* A plain queue's ids, cookies and periods. Its deadlines change only under this. */
+	struct mutex plain_lock;
+	struct kt4_table plain;		/* of struct kt4_plain_slot */
+	u32 first_free;			/* as kt4_plain_slot.next_free */
+
+	u64 serial;			/* tells a shared queue from two, in fdinfo */
+	kuid_t uid;			/* whose quota the slots count against */
+	struct kt4_ready ready;
 };
+
+static inline u32 kt4_queue_flags(const struct kt4_queue *q)
+{
+	/* Pairs with the release in kt4_queue_setup(). */
+	return smp_load_acquire(&q->flags);
+}
 
 static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 {
-	/* Pairs with the release in kt4_queue_setup(). */
-	return smp_load_acquire(&q->mapped);
+	return kt4_queue_flags(q) & KTIMER4_MAPPED;
 }
 
-static inline u32 kt4_queue_slots(const struct kt4_queue *q)
+/* The time on the queue's clock. */
+static inline s64 kt4_queue_now(const struct kt4_queue *q)
 {
-	/* Pairs with the release in kt4_queue_grow(). */
-	return smp_load_acquire(&q->nr_slots);
+	return q->host->now(q) + READ_ONCE(q->base.slots.offset);
 }
 
-static inline struct kt4_slot *kt4_queue_slot(struct kt4_queue *q, u64 number)
+/* The CLOCK_MONOTONIC time at which the queue's clock shows @time, which is not negative. */
+static inline s64 kt4_queue_host_time(const struct kt4_queue *q, s64 time)
 {
-	return number < kt4_queue_slots(q) ? kt4_table_get(&q->slots, number) : NULL;
+	return time == KT4_NEVER ? time : kt4_add_sat(time, -READ_ONCE(q->base.slots.offset));
 }
 
-/* In place of the time at which a wait gives up: fail with -EAGAIN instead. */
-#define KT4_NONBLOCK	(-1)
+static inline struct kt4_slot *kt4_queue_slot(const struct kt4_queue *q, u32 number)
+{
+	return kt4_table_item(&q->slots, struct kt4_slot, KT4_SLOTS_PER_BLOCK, number);
+}
 
-struct kt4_queue *kt4_queue_create(kuid_t uid, s64 offset);
-void kt4_queue_destroy(struct kt4_queue *q);
-int kt4_queue_lock(struct kt4_queue *q);
-int kt4_queue_setup(struct kt4_queue *q, bool mapped, u32 max_timers, s64 slack);
-int kt4_queue_grow(struct kt4_queue *q, u32 count);
-int kt4_queue_shutdown(struct kt4_queue *q);
-u32 kt4_queue_count_armed(struct kt4_queue *q);
+static inline struct ktimer4_slot *kt4_queue_words(const struct kt4_queue *q,
+						   const struct kt4_slot *slot)
+{
+	return kt4_slot_words(&q->base, slot->number);
+}
 
-unsigned int kt4_queue_ready(struct kt4_queue *q, struct kt4_slot **slots, unsigned int max);
-bool kt4_queue_readable(struct kt4_queue *q);
-void kt4_queue_wake_slot(struct kt4_queue *q, struct kt4_slot *slot);
-int kt4_queue_wait_any(struct kt4_queue *q, s64 *until);
-int kt4_queue_wait_slot(struct kt4_queue *q, struct kt4_slot *slot, u64 id, s64 *until);
-int kt4_queue_sleep(struct kt4_queue *q, s64 deadline);
+/* The slot whose number userspace has given, or NULL. */
+static inline struct kt4_slot *kt4_queue_find(const struct kt4_queue *q, u64 number)
+{
+	if (number >= q->nr_slots)
+		return NULL;
+	return kt4_queue_slot(q, array_index_nospec(number, q->nr_slots));
+}
+
+/* The earliest time at which a timer may be due. */
+static inline s64 kt4_queue_due(const struct kt4_queue *q)
+{
+	return min(kt4_heap_min(&q->base.heap), kt4_marks_bound(&q->marks));
+}
 
 #endif /* KT4_QUEUE_H */

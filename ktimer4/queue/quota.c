@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How many timers a queue and a user may hold. */
 
+#include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/mutex.h>
 #include <linux/sizes.h>
@@ -11,8 +12,12 @@
 /* The mapping of so many slots still fits a 32-bit size. */
 #define LARGEST_LIMIT	SZ_64M
 
+/* By default one user's timers may take an eighth of RAM. This is a little over a plain one. */
+#define RAM_SHARE	8
+#define TIMER_BYTES	80
+
 static unsigned int max_timers = SZ_16M;
-static unsigned int max_user_timers = SZ_32M;
+static unsigned int max_user_timers;	/* 0 until it is given, or the module starts */
 
 static int limit_set(const char *text, const struct kernel_param *param)
 {
@@ -27,10 +32,19 @@ static const struct kernel_param_ops limit_ops = {
 module_param_cb(max_timers, &limit_ops, &max_timers, 0644);
 MODULE_PARM_DESC(max_timers, "Most timers in one queue (default 16777216, at most 67108864)");
 module_param_cb(max_user_timers, &limit_ops, &max_user_timers, 0644);
-MODULE_PARM_DESC(max_user_timers, "Most timers of one user (default 33554432, at most 67108864)");
+MODULE_PARM_DESC(max_user_timers,
+		 "Most timers of one user (default an eighth of RAM, at most 67108864)");
 
 static DEFINE_MUTEX(quota_lock);
 static DEFINE_XARRAY(quota_used);	/* uid -> slots, if any; quota_lock */
+
+void __init kt4_quota_init(void)
+{
+	unsigned long share = totalram_pages() / RAM_SHARE * PAGE_SIZE / TIMER_BYTES;
+
+	if (!max_user_timers)
+		max_user_timers = clamp(share, 1UL, (unsigned long)LARGEST_LIMIT);
+}
 
 u32 kt4_quota_per_queue(void)
 {
@@ -46,7 +60,8 @@ static int quota_set(kuid_t uid, u32 slots)
 {
 	void *entry = slots ? xa_mk_value(slots) : NULL;
 
-	return xa_err(xa_store(&quota_used, __kuid_val(uid), entry, GFP_KERNEL));
+	return xa_err(xa_store(&quota_used, __kuid_val(uid), entry,
+			       GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN));
 }
 
 /* Returns how many of @slots the user got, at least one, or an error. */

@@ -1,66 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each base is run by one pinned hrtimer, its tick.
+ * Each per-CPU base is run by one pinned hrtimer, its tick.
+ *
+ * The ticks take at most half of a CPU. Each runs for one budget at most, and
+ * then pauses until the CPU's tasks have had as much time as its ticks have
+ * taken. While a backlog lasts, a helper on another CPU uses the pauses.
  *
  * hrtimer_start() moves a timer to the calling CPU, which might be isolated. So
  * a tick is only started on the CPU that hosts it, and others ask by IPI. The
  * host is the base's own CPU, or a housekeeping CPU while that is offline. The
  * heap itself never moves.
- *
- * After any tick its CPU rests, so that tasks run however many timers are due.
- * While a backlog lasts, a helper on another CPU takes turns with the tick.
  */
 
-#include <linux/cpu.h>
-#include <linux/cpuhotplug.h>
-#include <linux/sched/isolation.h>
+#include <linux/sched.h>
+#include <uapi/linux/sched/types.h>
 
+#include "engine/run.h"
+#include "engine/timer.h"
+#include "tick/isolation.h"
 #include "tick/tick.h"
 
-#define GAP_NS		(15 * NSEC_PER_USEC)
-#define MAX_OVERHEAD_NS	(250 * NSEC_PER_USEC)
-#define MAX_PAYBACK_NS	(5 * NSEC_PER_MSEC)
+/* Covers the way into and out of the interrupt, which a tick cannot measure. */
+#define MIN_PAUSE_NS	(10 * NSEC_PER_USEC)
 
-struct kt4_tick __percpu *kt4_ticks __read_mostly;
-static enum cpuhp_state tick_hotplug_state;
+struct kt4_cpu __percpu *kt4_cpus __read_mostly;
+static struct kthread_worker *urgent_thread;
+
+/* On PREEMPT_RT, the first two run in the softirq thread as well. */
+static const enum hrtimer_mode tick_modes[KT4_CLASSES] = {
+	[KT4_WAKEUPS]	= HRTIMER_MODE_ABS_PINNED,
+	[KT4_HARD]	= HRTIMER_MODE_ABS_PINNED,
+	[KT4_SOFT]	= HRTIMER_MODE_ABS_PINNED_SOFT,
+	[KT4_URGENT]	= HRTIMER_MODE_ABS_PINNED_HARD,
+};
 
 static s64 tick_now(struct kt4_base *base)
 {
 	return ktime_get();
 }
 
-/* When to come for @wake: not in the past, and after the rest. */
-static s64 tick_expiry(s64 wake, s64 rest_until)
+/* Start the timer for base->wake, unless it will come sooner anyway. */
+static void tick_start(struct kt4_tick *tick)
 {
-	s64 now = ktime_get();
-
-	return max(wake > now ? wake : now + GAP_NS, rest_until + 1);
-}
-
-/*
- * Start the timer for base->wake, unless it will come sooner anyway. A tick
- * that was @deferred goes ahead of those that have had their turn.
- */
-static void tick_start(struct kt4_tick *tick, bool deferred)
-{
-	s64 wake, rest_until, expiry;
 	unsigned long flags;
+	s64 expiry;
 
 	raw_spin_lock_irqsave(&tick->lock, flags);
-	wake = READ_ONCE(tick->base.wake);
-	if (wake == KT4_NEVER || tick->cpu < 0)
+	expiry = max(READ_ONCE(tick->base.wake), tick->not_before);
+	if (expiry >= tick->armed || tick->cpu < 0)
 		goto unlock;
-	if (tick->cpu != smp_processor_id()) {
+	if (tick->cpu == smp_processor_id()) {
+		tick->armed = expiry;
+		hrtimer_start(&tick->timer, expiry, tick_modes[tick->class]);
+	} else {
 		/* If one is on its way already, it will see the new wake time. */
 		smp_call_function_single_async(tick->cpu, &tick->csd);
-		goto unlock;
-	}
-
-	rest_until = READ_ONCE(this_cpu_ptr(kt4_ticks)->rest_until);
-	expiry = deferred ? rest_until : tick_expiry(wake, rest_until);
-	if (expiry < READ_ONCE(tick->armed)) {
-		WRITE_ONCE(tick->armed, expiry);
-		hrtimer_start(&tick->timer, expiry, HRTIMER_MODE_ABS_PINNED);
 	}
 unlock:
 	raw_spin_unlock_irqrestore(&tick->lock, flags);
@@ -68,12 +62,12 @@ unlock:
 
 static void tick_arm(struct kt4_base *base)
 {
-	tick_start(container_of(base, struct kt4_tick, base), false);
+	tick_start(container_of(base, struct kt4_tick, base));
 }
 
 static void tick_ipi(void *tick)
 {
-	tick_start(tick, false);
+	tick_start(tick);
 }
 
 static const struct kt4_clock tick_clock = {
@@ -81,27 +75,20 @@ static const struct kt4_clock tick_clock = {
 	.arm = tick_arm,
 };
 
-/* The next online CPU after @cpu that is not isolated, or -1. */
-static int next_housekeeper(int cpu)
-{
-	int next;
-
-	for_each_cpu_wrap(next, cpu_online_mask, cpu) {
-		if (next != cpu && housekeeping_cpu(next, HK_TYPE_DOMAIN) &&
-		    housekeeping_cpu(next, HK_TYPE_TIMER))
-			return next;
-	}
-	return -1;
-}
-
-static void tick_call_helper(struct kt4_tick *tick)
+/* Call after each run, under the base's lock. */
+static void tick_check_backlog(struct kt4_tick *tick)
 {
 	int host = READ_ONCE(tick->cpu), cpu;
 
-	/* There a runner can be preempted, and a helper would hold the tick up. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || host < 0)
+	if (!tick->base.runner.backlog || tick->base.runner.active)
 		return;
-	cpu = next_housekeeper(host);
+	tick->budget_hits++;
+
+	/* On PREEMPT_RT a helper could be preempted, and would hold up the whole heap. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || host < 0 ||
+	    (kt4_timer_of(tick->base.heap.root)->flags & KTIMER4_PINNED))
+		return;
+	cpu = kt4_next_housekeeper(host);
 	if (cpu >= 0)
 		schedule_work_on(cpu, &tick->helper);
 }
@@ -110,171 +97,133 @@ static void tick_help(struct work_struct *work)
 {
 	struct kt4_tick *tick = container_of(work, struct kt4_tick, helper);
 	struct kt4_base *base = &tick->base;
-	unsigned int fired;
+	unsigned long flags;
 
-	spin_lock_irq(&base->lock);
-	if (base->backlog && !base->running) {
-		fired = kt4_base_run(base, ktime_get());
-		base->stats.stolen += fired;
+	local_bh_disable();
+	flags = kt4_run_lock(base);
+	if (base->runner.backlog && !base->runner.active) {
+		unsigned int fired = kt4_run(base, ktime_get(), KT4_BY_HELPER);
+
+		tick->stolen += fired;
 		kt4_base_arm(base);
-		if (base->backlog)
-			tick_call_helper(tick);
+		tick_check_backlog(tick);
 	}
-	spin_unlock_irq(&base->lock);
+	kt4_run_unlock(base, flags);
+	local_bh_enable();
 }
 
 /*
- * Other interrupts can use up a rest. So in a backlog, it is repeated once for a
- * task that waits for the CPU or is real-time. On PREEMPT_RT those preempt us.
+ * Charge this CPU for a run from @start to @end, and return when the tick may run
+ * again. Time beyond the budget is not charged: it is as likely that the virtual
+ * CPU was stalled, or the run preempted, as that a callback took so long.
  */
-static bool tick_yields(struct kt4_tick *tick)
+static s64 tick_pause(s64 start, s64 end)
 {
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || likely(!tick->may_yield))
-		return false;
-	tick->may_yield = false;
-	return need_resched() || current->prio < MAX_RT_PRIO;
+	s64 *even_at = &this_cpu_ptr(kt4_cpus)->even_at;
+	s64 charge = clamp_t(s64, end - start, 0, KT4_BUDGET_NS);
+
+	*even_at = max(*even_at, end - charge) + 2 * charge;
+	return max(*even_at, end + MIN_PAUSE_NS);
+}
+
+/* Run the base. Returns whether the timer has been given a new expiry on this CPU. */
+static bool tick_run(struct kt4_tick *tick, bool in_timer)
+{
+	struct kt4_base *base = &tick->base;
+	unsigned long flags = kt4_run_lock(base), irq_flags;
+	s64 start = ktime_get();
+	bool restart;
+
+	tick->runs++;
+	kt4_run(base, start, KT4_BY_TICK);
+	/* A helper that is running the base asks for the next run when it ends. */
+	WRITE_ONCE(base->wake, base->runner.active ? KT4_NEVER : kt4_base_due(base));
+
+	raw_spin_lock_irqsave(&tick->lock, irq_flags);
+	tick->not_before = tick_pause(start, max(start, base->now));
+	tick->armed = KT4_NEVER;
+	restart = in_timer && base->wake != KT4_NEVER && tick->cpu == smp_processor_id() &&
+		  !hrtimer_is_queued(&tick->timer);
+	if (restart) {
+		tick->armed = max(base->wake, tick->not_before);
+		hrtimer_set_expires(&tick->timer, tick->armed);
+	}
+	raw_spin_unlock_irqrestore(&tick->lock, irq_flags);
+
+	if (!restart && base->wake != KT4_NEVER)
+		tick_start(tick);
+	tick_check_backlog(tick);
+	kt4_run_unlock(base, flags);
+	return restart;
 }
 
 static enum hrtimer_restart tick_fire(struct hrtimer *timer)
 {
 	struct kt4_tick *tick = container_of(timer, struct kt4_tick, timer);
-	s64 *rest = &this_cpu_ptr(kt4_ticks)->rest_until;
-	unsigned long flags, preemptions = kt4_preemptions();
-	s64 now = ktime_get(), gap = GAP_NS, armed;
-	struct kt4_base *base = &tick->base;
 
-	armed = xchg(&tick->armed, KT4_NEVER);
-	if (now >= READ_ONCE(*rest) && tick_yields(tick))
-		WRITE_ONCE(*rest, now + GAP_NS);
-	if (unlikely(now < READ_ONCE(*rest))) {
-		tick_start(tick, true);
-		return HRTIMER_NORESTART;
-	}
-
-	/* Back to back, lateness is the cost of an interrupt, which eats the gap. */
-	if (armed < READ_ONCE(*rest) + GAP_NS)
-		gap += clamp(now - armed, 0LL, (s64)MAX_OVERHEAD_NS);
-
-	spin_lock_irqsave(&base->lock, flags);
-	base->stats.ticks++;
-	WRITE_ONCE(base->wake, KT4_NEVER);
-	kt4_base_run(base, now);
-
-	/* One wake-up or callback can overrun the budget, and tasks still get their share. */
-	if (kt4_preemptions() == preemptions)
-		gap += clamp((base->now - now - 2 * KT4_BUDGET_NS) / 4, 0LL, (s64)MAX_PAYBACK_NS);
-	WRITE_ONCE(*rest, base->now + gap);
-	tick->may_yield = base->backlog;
-	kt4_base_arm(base);
-	if (base->backlog && !base->running)
-		tick_call_helper(tick);
-	spin_unlock_irqrestore(&base->lock, flags);
+	if (tick->class != KT4_URGENT)
+		return tick_run(tick, true) ? HRTIMER_RESTART : HRTIMER_NORESTART;
+	kthread_queue_work(urgent_thread, &tick->urgent);
 	return HRTIMER_NORESTART;
 }
 
-static void tick_move(struct kt4_tick *tick, int cpu)
+static void tick_run_urgent(struct kthread_work *work)
 {
-	raw_spin_lock_irq(&tick->lock);
-	WRITE_ONCE(tick->cpu, cpu);
-	WRITE_ONCE(tick->armed, KT4_NEVER);
-	raw_spin_unlock_irq(&tick->lock);
-	tick_start(tick, false);
+	tick_run(container_of(work, struct kt4_tick, urgent), false);
 }
 
-static int stand_in_for(unsigned int cpu)
-{
-	int other = next_housekeeper(cpu);
-
-	return other >= 0 ? other : cpumask_any_but(cpu_online_mask, cpu);
-}
-
-static int tick_cpu_online(unsigned int cpu)
-{
-	tick_move(per_cpu_ptr(kt4_ticks, cpu), cpu);
-	return 0;
-}
-
-/* Runs while @cpu still takes IPIs, so none is ever sent to a dead host. */
-static int tick_cpu_offline(unsigned int cpu)
-{
-	int host = stand_in_for(cpu), owner;
-
-	for_each_possible_cpu(owner) {
-		struct kt4_tick *tick = per_cpu_ptr(kt4_ticks, owner);
-
-		if (READ_ONCE(tick->cpu) == cpu)
-			tick_move(tick, host);
-	}
-	return 0;
-}
-
-static void ticks_free(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct kt4_base *base = &per_cpu_ptr(kt4_ticks, cpu)->base;
-
-		if (base->heap.root)
-			kt4_base_destroy(base);
-	}
-	free_percpu(kt4_ticks);
-}
-
-static int __init tick_setup(struct kt4_tick *tick, unsigned int cpu)
+/* Set up the zeroed tick of @cpu, to run on @host. */
+int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class, int host)
 {
 	raw_spin_lock_init(&tick->lock);
-	tick->cpu = cpu_online(cpu) ? cpu : stand_in_for(cpu);
+	tick->class = class;
+	tick->cpu = host;
 	tick->armed = KT4_NEVER;
-	hrtimer_setup(&tick->timer, tick_fire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED);
+	tick->base.runner.irqs_on = class == KT4_SOFT;
+	hrtimer_setup(&tick->timer, tick_fire, CLOCK_MONOTONIC, tick_modes[class]);
 	INIT_CSD(&tick->csd, tick_ipi, tick);
 	INIT_WORK(&tick->helper, tick_help);
-	return kt4_base_init(&tick->base, cpu, &tick_clock);
+	kthread_init_work(&tick->urgent, tick_run_urgent);
+	return kt4_runner_init(&tick->base, cpu, &kt4_cpus->stats, &tick_clock);
 }
 
-int __init kt4_tick_init(void)
+/* Run @tick on @host from now on, or with -1 never start it again. */
+void kt4_tick_move(struct kt4_tick *tick, int host)
 {
-	int cpu, ret;
-
-	kt4_ticks = alloc_percpu(struct kt4_tick);
-	if (!kt4_ticks)
-		return -ENOMEM;
-
-	cpus_read_lock();
-	for_each_possible_cpu(cpu) {
-		ret = tick_setup(per_cpu_ptr(kt4_ticks, cpu), cpu);
-		if (ret)
-			goto unlock;
-	}
-	ret = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "ktimer4:online",
-						   tick_cpu_online, tick_cpu_offline);
-unlock:
-	cpus_read_unlock();
-	if (ret < 0) {
-		ticks_free();
-		return ret;
-	}
-	tick_hotplug_state = ret;
-	return 0;
+	raw_spin_lock_irq(&tick->lock);
+	WRITE_ONCE(tick->cpu, host);
+	tick->armed = KT4_NEVER;
+	raw_spin_unlock_irq(&tick->lock);
+	tick_start(tick);
 }
 
-void kt4_tick_exit(void)
+/* Wait for a tick that has no host. */
+void kt4_tick_cancel(struct kt4_tick *tick)
 {
-	int cpu;
+	hrtimer_cancel(&tick->timer);
+	kthread_cancel_work_sync(&tick->urgent);
+	cancel_work_sync(&tick->helper);
+}
 
-	cpus_read_lock();
-	cpuhp_remove_state_nocalls_cpuslocked(tick_hotplug_state);
-	for_each_possible_cpu(cpu)
-		tick_move(per_cpu_ptr(kt4_ticks, cpu), -1);
-	cpus_read_unlock();
+/* The thread has the highest priority, since it must outrank a task that hangs. */
+int kt4_urgent_thread_start(void)
+{
+	const struct sched_attr highest = {
+		.sched_policy = SCHED_FIFO,
+		.sched_priority = MAX_RT_PRIO - 1,
+	};
+	int err;
 
-	for_each_possible_cpu(cpu) {
-		hrtimer_cancel(&per_cpu_ptr(kt4_ticks, cpu)->timer);
-		cancel_work_sync(&per_cpu_ptr(kt4_ticks, cpu)->helper);
-	}
+	urgent_thread = kthread_run_worker(0, "ktimer4");
+	if (IS_ERR(urgent_thread))
+		return PTR_ERR(urgent_thread);
+	err = sched_setattr_nocheck(urgent_thread->task, &highest);
+	if (err)
+		kthread_destroy_worker(urgent_thread);
+	return err;
+}
 
-	/* An IPI that was already sent must arrive, and its handler return. */
-	kick_all_cpus_sync();
-	synchronize_rcu();
-	ticks_free();
+void kt4_urgent_thread_stop(void)
+{
+	kthread_destroy_worker(urgent_thread);
 }

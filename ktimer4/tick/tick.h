@@ -3,43 +3,58 @@
 #define KT4_TICK_H
 
 #include <linux/hrtimer.h>
+#include <linux/kthread.h>
 #include <linux/percpu.h>
-#include <linux/sched.h>
 #include <linux/smp.h>
 
 #include "engine/base.h"
 
+/* Each CPU has a base for each class, so that no class waits behind another. */
+enum kt4_class {
+	KT4_WAKEUPS,			/* sleepers, waiters and each queue's earliest timer */
+	KT4_HARD,			/* callbacks with interrupts off, and work timers */
+	KT4_SOFT,			/* callbacks in softirq context */
+	KT4_URGENT,			/* watchdogs that need the module's real-time thread */
+	KT4_CLASSES
+};
+
 /* A base, and what runs it on the real clock. */
 struct kt4_tick {
 	struct kt4_base base;
-	raw_spinlock_t lock;		/* guards cpu, csd and starting the timer */
+	enum kt4_class class;		/* constant */
+	raw_spinlock_t lock;		/* guards the next four, and starting the timer */
 	int cpu;			/* where the timer runs; -1 once stopped */
 	s64 armed;			/* the timer's expiry, or KT4_NEVER */
-	s64 rest_until;			/* of this struct's own CPU, whatever ticks it runs */
-	bool may_yield;			/* see tick_yields(); only the timer uses it */
-	struct hrtimer timer;
+	s64 not_before;			/* the end of its pause */
 	call_single_data_t csd;
+	struct hrtimer timer;
 	struct work_struct helper;
+	struct kthread_work urgent;
+
+	/* Under the base's lock. */
+	unsigned long runs;
+	unsigned long budget_hits;
+	unsigned long stolen;
 };
 
-extern struct kt4_tick __percpu *kt4_ticks;
+struct kt4_cpu {
+	struct kt4_tick ticks[KT4_CLASSES];
+	struct kt4_stats stats;
+	s64 even_at;			/* when tasks will have had as much time as the ticks */
+};
+
+extern struct kt4_cpu __percpu *kt4_cpus;
 
 /* Migrating just after this is harmless: any CPU may use any base. */
-static inline struct kt4_base *kt4_local_base(void)
+static inline struct kt4_base *kt4_local_base(enum kt4_class class)
 {
-	return &raw_cpu_ptr(kt4_ticks)->base;
+	return &raw_cpu_ptr(kt4_cpus)->ticks[class].base;
 }
 
-/*
- * On PREEMPT_RT tasks preempt a tick, not least the readers that it wakes. If
- * this count has changed, the time that has passed was not all the tick's.
- */
-static inline unsigned long kt4_preemptions(void)
-{
-	return IS_ENABLED(CONFIG_PREEMPT_RT) ? current->nivcsw : 0;
-}
-
-int kt4_tick_init(void);
-void kt4_tick_exit(void);
+int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class, int host);
+void kt4_tick_move(struct kt4_tick *tick, int host);
+void kt4_tick_cancel(struct kt4_tick *tick);
+int kt4_urgent_thread_start(void);
+void kt4_urgent_thread_stop(void);
 
 #endif /* KT4_TICK_H */

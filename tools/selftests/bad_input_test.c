@@ -71,7 +71,8 @@ static const struct command commands[] = {
 
 static const struct command setup_command = {
 	CALL(SETUP), ANY,
-	{ FLAGS(setup.flags, KTIMER4_MAPPED), ZERO(setup.reserved[0]), ZERO(setup.reserved[1]) }
+	{ FLAGS(setup.flags, KTIMER4_MAPPED | KTIMER4_MARKS | KTIMER4_OWNED | KTIMER4_TAGS),
+	  ZERO(setup.reserved[0]), ZERO(setup.reserved[1]) }
 };
 
 /* The queue's first timer, in slot 0, has an unread event. Its second is armed. */
@@ -371,6 +372,11 @@ TEST_F(bad, setups)
 
 	spoil_fields(_metadata, fresh, &setup_command, &arg);
 	spoil_pointer(_metadata, fresh, &setup_command, &arg);
+	for (uint32_t flag = KTIMER4_MARKS; flag <= KTIMER4_TAGS; flag *= 2) {
+		union argument unmapped = { .setup.flags = flag };
+
+		refuses(_metadata, fresh, &setup_command, &unmapped, EINVAL);
+	}
 	arg.setup.slack_ns = -1;
 	refuses(_metadata, fresh, &setup_command, &arg, EINVAL);
 	arg.setup.slack_ns = 0;

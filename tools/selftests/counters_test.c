@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counters in sysfs and fdinfo. Nothing else may be using the module. */
 #include "harness.h"
+#include "heaps.h"
 
 DEVICE_FIXTURE(counters);
 
@@ -54,7 +55,6 @@ static int64_t lateness_samples(struct __test_metadata *_metadata, int cpu)
 
 TEST_F(counters, sysfs_counts_expiries)
 {
-	/* One batch, so that no timer of the queue's own can be counted too. */
 	enum { COUNT = 30 };
 	int cpu = nr_cpus() - 1;
 	int64_t fired, ticks, samples, deadline;
@@ -64,7 +64,9 @@ TEST_F(counters, sysfs_counts_expiries)
 	ASSERT_TRUE(heaps_drain());
 	pin_to_cpu(cpu);
 	ids = armed_timers(&self->q, COUNT, kt4_deadline(HOUR), 0);
+	heap_marked_timers(&self->q);
 	EXPECT_EQ(COUNT, cpu_counter(cpu, "len"));
+	EXPECT_EQ(COUNT, fdinfo(self->q.fd, "len"));
 	EXPECT_EQ(cpu, cpu_counter(cpu, "tick_cpu"));
 	EXPECT_GE(heap_bytes(), 16 * COUNT);
 
@@ -78,6 +80,7 @@ TEST_F(counters, sysfs_counts_expiries)
 		deadline = kt4_deadline(lead);
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_LE(0, queue_reset(&self->q, ids[i], deadline));
+		heap_marked_timers(&self->q);
 		in_time = kt4_now() < deadline;
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
@@ -108,27 +111,22 @@ TEST_F(counters, sysfs_counts_a_rekey)
 	ASSERT_QUIET(&self->q, 0);
 }
 
-TEST_F(counters, timers_join_the_heap_of_the_cpu_that_arms_them)
+TEST_F(counters, a_queue_counts_on_the_cpu_that_reads_it)
 {
-	enum { EACH = 2000 };
-	int64_t deadline = kt4_deadline(HOUR);
+	enum { COUNT = 2000 };
 	int cpus = nr_cpus();
-	kt4_id *ids = zalloc(cpus * EACH, sizeof(*ids));
 
 	if (cpus < 2)
 		SKIP(return, "needs several CPUs");
 	ASSERT_TRUE(heaps_drain());
-	pin_to_cpu(0);
-	for (int i = 0; i < cpus * EACH; i++)
-		ids[i] = new_timer(&self->q, i);
+	free(armed_timers(&self->q, COUNT, kt4_deadline(HOUR), 0));
+	heap_marked_timers(&self->q);
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		pin_to_cpu(cpu);
-		for (int i = 0; i < EACH; i++)
-			ASSERT_EQ(0, queue_reset(&self->q, ids[i * cpus + cpu], deadline));
+		ASSERT_QUIET(&self->q, 0);
+		EXPECT_EQ(COUNT, cpu_counter(cpu, "len"));
+		EXPECT_EQ(COUNT, counter("len"));
 	}
-	for (int cpu = 0; cpu < cpus; cpu++)
-		EXPECT_EQ(EACH, cpu_counter(cpu, "len"));
-	free(ids);
 }
 
 /* The kernel does not see a mapped queue's stops. */
@@ -151,10 +149,11 @@ TEST_F(zombies, over_a_quarter_force_an_adjust)
 		ASSERT_EQ(1, queue_stop(&self->q, ids[COUNT / 2 + i]));
 	sleep_for(10 * MSEC);
 	ASSERT_EQ(COUNT / 4, cpu_counter(0, "zombies"));
+	ASSERT_EQ(COUNT / 4, fdinfo(self->q.fd, "zombies"));
 	ASSERT_EQ(adjusts, cpu_counter(0, "forced_adjusts"));
 
 	ASSERT_EQ(1, queue_stop(&self->q, ids[COUNT / 2 - 1]));
-	ASSERT_TRUE(eventually(cpu_counter(0, "zombies") == 0));
+	ASSERT_TRUE(eventually(lend_a_slice(&self->q, ids[0]) && cpu_counter(0, "zombies") == 0));
 	ASSERT_EQ(adjusts + 1, cpu_counter(0, "forced_adjusts"));
 	ASSERT_EQ(COUNT - COUNT / 4 - 1, cpu_counter(0, "len"));
 	free(ids);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "harness.h"
+#include "heaps.h"
 
 DEVICE_FIXTURE(lifetime);
 
@@ -26,6 +27,7 @@ TEST_F(lifetime, close_empties_the_heaps)
 {
 	ASSERT_TRUE(heaps_drain());
 	free(armed_timers(&self->q, 100, kt4_deadline(HOUR), 1));
+	heap_marked_timers(&self->q);
 	ASSERT_EQ(100, counter("len"));
 	queue_close(&self->q);
 	ASSERT_TRUE(heaps_drain());

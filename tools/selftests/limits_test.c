@@ -73,14 +73,13 @@ TEST(the_device_is_for_root_alone)
 	EXPECT_EQ(0600, st.st_mode & 0777);
 }
 
-TEST_F(limits, ten_million_timers_are_allowed_by_default)
+TEST_F(limits, a_queue_may_ask_for_ten_million_timers)
 {
 	struct kt4_options options = { .max_timers = 10000000 };
 	struct queue q;
 
 	ASSERT_EQ(0, queue_open(&q, variant->ops, &options));
 	EXPECT_EQ(10000000, fdinfo(q.fd, "max-timers"));
-	EXPECT_GE(self->max_user_timers, 10000000);
 	queue_close(&q);
 }
 
@@ -185,7 +184,7 @@ TEST_F(limits, lowering_the_quota_spares_existing_timers)
 
 TEST_F(limits, timers_are_charged_to_the_cgroup_until_close)
 {
-	const int64_t count = 65536, least = count * 2 * sizeof(struct ktimer4_slot);
+	const int64_t count = 65536, least = count * (sizeof(struct ktimer4_slot) + 24);
 	struct queue q;
 	int64_t before;
 
@@ -194,7 +193,7 @@ TEST_F(limits, timers_are_charged_to_the_cgroup_until_close)
 	before = cgroup_usage();
 	ASSERT_EQ(0, queue_open(&q, variant->ops, NULL));
 	arm_crowd(&q, count, KT4_NEVER, 0, 0);
-	/* A timer is a slot's worth of words, and a node at least as large. */
+	/* A timer is a slot's worth of words, a heap entry and its position. */
 	EXPECT_GE(cgroup_usage(), before + least - MIB / 4);
 	queue_close(&q);
 	EXPECT_TRUE(eventually(cgroup_usage() <= before + 3 * MIB / 2));
@@ -226,7 +225,7 @@ TEST_F(limits, only_the_cgroup_suffers_at_its_memory_limit)
 		ASSERT_STREQ("1", read_line("oom_kill ", CGROUP "/memory.events"));
 	}
 	EXPECT_GT(*made, 8 * MIB / 1024);
-	EXPECT_LT(*made, 8 * MIB / 64);
+	EXPECT_LT(*made, 8 * MIB / 56);
 	EXPECT_TRUE(eventually(cgroup_usage() <= 3 * MIB / 2));
 
 	ASSERT_EQ(NULL, collect_crowd(&q, QUOTA, due, 0));

@@ -12,14 +12,13 @@
 
 DEVICE_FIXTURE(load);
 
-/* Each of @count tickers of period 1 ns has expired once, and counts every tick since @first. */
+/* Each of @count tickers of period 1 ns has expired once at most, and counts every tick since @first. */
 static void check_unread(struct __test_metadata *_metadata, struct queue *q, int64_t count,
 			 int64_t first)
 {
 	struct kt4_event event;
 
-	ASSERT_TRUE(eventually(fdinfo(q->fd, "fired") >= count));
-	ASSERT_EQ(count, fdinfo(q->fd, "fired"));
+	ASSERT_LE(fdinfo(q->fd, "fired"), count);
 	while (count--) {
 		int64_t before = kt4_now();
 
@@ -63,11 +62,11 @@ TEST_F(load, always_due_tickers_take_turns)
 	free(turns);
 }
 
-/* The counted test takes a million, but has no CPU to steal them. TIMERS=N sets the number here. */
+/* The counted test takes a million. TIMERS=N sets the number here. */
 TEST_F(load, timers_due_together_come_once_each)
 {
 	size_t count = getenv("TIMERS") ? strtoul(getenv("TIMERS"), NULL, 0) : scaled(200000);
-	int64_t due, start, stolen = counter("stolen");
+	int64_t due, start;
 	const char *fault;
 
 	REOPEN(.max_timers = count);
@@ -79,8 +78,7 @@ TEST_F(load, timers_due_together_come_once_each)
 	fault = collect_crowd(&self->q, count, due, 0);
 	ASSERT_EQ(NULL, fault) TH_LOG("%s", fault);
 	ASSERT_EQ((int64_t)count, fdinfo(self->q.fd, "fired"));
-	TH_LOG("delivered in %lld ms; %lld stolen", (long long)((kt4_now() - due) / MSEC),
-	       (long long)(counter("stolen") - stolen));
+	TH_LOG("delivered in %lld ms", (long long)((kt4_now() - due) / MSEC));
 }
 
 /* Count the wake-ups of @q as queued signals. */
@@ -94,8 +92,8 @@ static void signal_wake_ups(struct __test_metadata *_metadata, struct queue *q, 
 	ASSERT_EQ(0, fcntl(q->fd, F_SETFL, O_ASYNC));
 }
 
-/* Part of this backlog is run by a helper, whose own heap is idle. */
-TEST_F(load, costly_wake_ups_stay_merged_on_several_cpus)
+/* Each of these wake-ups walks thousands of epoll entries. */
+TEST_F(load, wake_ups_merge_until_a_visit)
 {
 	enum { STEP = 250 };
 	int64_t count = scaled(100000);
@@ -106,27 +104,25 @@ TEST_F(load, costly_wake_ups_stay_merged_on_several_cpus)
 
 	pin_to_cpu(0);
 	for (int64_t margin = 0; !in_time; margin = 2 * margin + SEC) {
-		int64_t due, armed;
+		int64_t due;
 
 		ASSERT_LT(margin, 20 * SEC);
 		REOPEN();
-		watch_widely(&self->q, sets);
 		due = crowd_deadline(variant->ops, count) + margin;
-		/* Once it has passed, each arming would be a costly wake-up of its own. */
-		for (armed = 0; armed < count && kt4_now() < due; armed += STEP)
+		for (int64_t armed = 0; armed < count && kt4_now() < due; armed += STEP)
 			arm_crowd(&self->q, STEP, due, 0, 0);
+		watch_widely(&self->q, sets);
 		signal_wake_ups(_metadata, &self->q, &set);
 		in_time = kt4_now() < due;
 
-		ASSERT_TRUE(eventually(fdinfo(self->q.fd, "fired") == armed));
-		ASSERT_TRUE(heaps_drain());
+		sleep_until(due + 100 * MSEC);
+		ASSERT_EQ(SIGRTMIN, sigwaitinfo(&set, NULL));
 		/* Shutdown waits for a wake-up that is under way. */
 		ASSERT_EQ(0, queue_shutdown(&self->q));
-		for (wake_ups = 0; sigtimedwait(&set, NULL, &none) > 0;)
+		for (wake_ups = 1; sigtimedwait(&set, NULL, &none) > 0;)
 			wake_ups++;
 	}
-	/* One for the first batch, and one for the rest. */
-	EXPECT_EQ(2, wake_ups);
+	EXPECT_EQ(1, wake_ups);
 }
 
 /* Returns as the first of a million timers fires. */

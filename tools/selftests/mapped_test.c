@@ -88,12 +88,16 @@ TEST_F(protocol, only_the_whole_shared_range_maps)
 	}
 }
 
-TEST_F(protocol, mapping_cannot_be_made_inaccessible)
+TEST_F(protocol, timers_fire_while_the_mapping_is_inaccessible)
 {
-	ASSERT_EQ(-1, mprotect(self->slots, getpagesize(), PROT_NONE));
-	ASSERT_EQ(EACCES, errno);
+	struct ktimer4_candidate candidate;
+	int64_t deadline = kt4_deadline(2 * MSEC);
+
+	ASSERT_EQ(1, arm(&self->raw, 0, deadline));
+	ASSERT_EQ(0, mprotect(self->slots, getpagesize(), PROT_NONE));
+	ASSERT_EQ(1, fetch(self->fd, &candidate, 1, KTIMER4_NEVER));
 	ASSERT_EQ(0, mprotect(self->slots, getpagesize(), PROT_READ));
-	ASSERT_EQ(KTIMER4_NEVER, load(&self->slots[0].key));
+	ASSERT_EQ(KTIMER4_FIRED | deadline, load(&self->slots[0].when));
 }
 
 TEST_F(protocol, key_decides_who_must_sync)
@@ -118,9 +122,12 @@ TEST_F(protocol, kernel_follows_the_word_unasked)
 	ASSERT_LE(0, arm(&self->raw, 0, deadline + HOUR));
 	exchange(&self->slots[1].when, KTIMER4_IDLE);
 
-	ASSERT_TRUE(eventually(load(&self->slots[0].key) == deadline + HOUR));
-	ASSERT_TRUE(eventually(load(&self->slots[1].key) == KTIMER4_NEVER));
-	ASSERT_EQ(0, fetch(self->fd, &candidate, 1, 0));
+	/* The tick examines one of the two, and leaves the other to a visit. */
+	ASSERT_TRUE(eventually(load(&self->slots[0].key) == deadline + HOUR ||
+			       load(&self->slots[1].key) == KTIMER4_NEVER));
+	ASSERT_EQ(0, fetch(self->fd, &candidate, 1, deadline + MSEC));
+	ASSERT_EQ(deadline + HOUR, load(&self->slots[0].key));
+	ASSERT_EQ(KTIMER4_NEVER, load(&self->slots[1].key));
 }
 
 TEST_F(protocol, slot_is_a_candidate_until_claimed)

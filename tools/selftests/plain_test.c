@@ -23,8 +23,9 @@ TEST_F(ioctls, info_describes_the_queue)
 	struct ktimer4_info info;
 
 	ASSERT_EQ(0, device_ioctl(self->q.fd, KTIMER4_IOC_INFO, &info));
-	EXPECT_EQ(KTIMER4_FEATURE_PLAIN | KTIMER4_FEATURE_MAPPED | KTIMER4_FEATURE_SLACK,
-		  info.features);
+	EXPECT_EQ(KTIMER4_FEATURE_PLAIN | KTIMER4_FEATURE_MAPPED | KTIMER4_FEATURE_SLACK |
+		  KTIMER4_FEATURE_MARKS | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS |
+		  KTIMER4_FEATURE_OPEN | KTIMER4_FEATURE_LIST, info.features);
 	EXPECT_EQ(0, info.flags);
 	EXPECT_EQ(0, info.slack_ns);
 	EXPECT_EQ(0, info.slots);

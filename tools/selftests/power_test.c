@@ -17,6 +17,8 @@ struct herd {
 	struct call waiters[NR_BACKENDS][ROLES];
 	int64_t deadlines[ROLES];
 	int64_t first_key;
+	/* A waiter has a timer of its own, so these rely on a queue's entry alone. */
+	struct queue unwatched[2];
 };
 
 /* Returns how many of the role's timers were pending. */
@@ -33,6 +35,8 @@ static int herd_reset(struct herd *herd, enum role role, int64_t deadline)
 static void herd_open(struct __test_metadata *_metadata, struct herd *herd)
 {
 	pin_to_cpu(0);
+	ASSERT_EQ(0, queue_open(&herd->unwatched[0], &plain_ops, NULL));
+	ASSERT_EQ(0, queue_open(&herd->unwatched[1], &mapped_ops, NULL));
 	for (int i = 0; i < NR_BACKENDS; i++) {
 		struct queue *q = &herd->queues[i];
 
@@ -65,6 +69,8 @@ static bool herd_arm(struct __test_metadata *_metadata, struct herd *herd, int64
 	pending += herd_reset(herd, LATER, herd->first_key + 50 * MSEC);
 	for (int i = 0; i < NR_BACKENDS; i++)
 		pending += queue_stop(&herd->queues[i], herd->waiters[i][STOPPED].id);
+	for (size_t i = 0; i < ARRAY_SIZE(herd->unwatched); i++)
+		armed_timer(&herd->unwatched[i], 0, herd->first_key);
 	pin_to_cpu(0);
 
 	if (kt4_now() >= herd->first_key)
@@ -92,6 +98,8 @@ static void herd_fires(struct __test_metadata *_metadata, struct herd *herd, enu
 
 static void herd_check(struct __test_metadata *_metadata, struct herd *herd)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(herd->unwatched); i++)
+		EXPECT_TRUE(eventually(fdinfo(herd->unwatched[i].fd, "fired") == 1));
 	herd_fires(_metadata, herd, LIVE);
 	herd_fires(_metadata, herd, LATER);
 	herd_fires(_metadata, herd, EARLIER);
@@ -108,6 +116,8 @@ static void herd_hasten(struct __test_metadata *_metadata, struct herd *herd, en
 
 static void herd_close(struct herd *herd)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(herd->unwatched); i++)
+		queue_close(&herd->unwatched[i]);
 	for (int i = 0; i < NR_BACKENDS; i++) {
 		for (int role = 0; role < ROLES; role++) {
 			queue_delete(&herd->queues[i], herd->waiters[i][role].id);

@@ -64,8 +64,11 @@ TEST_F(queue, handler_deletes_a_timer_of_its_batch)
 
 	REOPEN(.max_timers = 2);
 	ids = armed_timers(&self->q, 2, deadline, 0);
-	ASSERT_TRUE(eventually(fdinfo(self->q.fd, "fired") == 2));
+	sleep_until(deadline);
 	ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
+	/* This fires the second timer too, if the read has not. */
+	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
+	ASSERT_EQ(2, fdinfo(self->q.fd, "fired"));
 	ASSERT_EQ(1, queue_delete(&self->q, ids[!event.cookie]));
 	successor = armed_timer(&self->q, 7, kt4_deadline(HOUR));
 	ASSERT_QUIET(&self->q, 5 * MSEC);

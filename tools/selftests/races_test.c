@@ -65,8 +65,13 @@ TEST_F(races, stop_against_expiry_has_one_outcome)
 	ASSERT_GE(armings - stopped, ENOUGH);
 }
 
-/* Heaps are shared, so a plain queue's zombies force the adjust whatever the backend. */
-TEST_F(races, reset_from_another_cpu_during_an_adjust)
+/* The kernel does not see a mapped queue's stops, and a waitable timer is in no heap. */
+QUEUE_FIXTURE(adjusting);
+QUEUE_VARIANT(adjusting, plain);
+QUEUE_VARIANT(adjusting, callback);
+QUEUE_VARIANT(adjusting, work);
+
+TEST_F(adjusting, reset_from_another_cpu)
 {
 	enum { CROWD = 8000 };
 	int64_t start = kt4_now();
@@ -75,28 +80,25 @@ TEST_F(races, reset_from_another_cpu_during_an_adjust)
 	if (nr_cpus() < 2)
 		SKIP(return, "needs several CPUs");
 	while (!overlapped && keep_going(start, false)) {
-		int64_t adjusts = cpu_counter(0, "forced_adjusts"), deadline;
-		struct queue crowd;
+		int64_t adjusts = counter("forced_adjusts"), deadline;
 		kt4_id id, *ids;
 
 		pin_to_cpu(0);
-		ASSERT_EQ(0, queue_open(&crowd, &plain_ops, NULL));
-		ids = armed_timers(&crowd, CROWD, kt4_deadline(50 * SEC), 10 * MSEC);
-		id = armed_timer(&self->q, 0, kt4_deadline(60 * SEC));
+		ids = armed_timers(&self->q, CROWD, kt4_deadline(HOUR), 10 * MSEC);
+		id = armed_timer(&self->q, 0, kt4_deadline(HOUR + 10 * SEC));
 		ASSERT_EQ(1, queue_stop(&self->q, id));
 
 		pin_to_cpu(other_cpu());
 		for (int i = 0; i < CROWD / 4 + 2; i++)
-			ASSERT_EQ(1, queue_stop(&crowd, ids[i * 3 + 1]));
+			ASSERT_EQ(1, queue_stop(&self->q, ids[i * 3 + 1]));
 		deadline = kt4_deadline(MSEC);
 		ASSERT_EQ(0, queue_reset(&self->q, id, deadline));
-		overlapped = cpu_counter(0, "forced_adjusts") > adjusts &&
-			     cpu_counter(0, "zombies") > 2;
+		overlapped = counter("forced_adjusts") > adjusts && counter("zombies") > 2;
 
 		ASSERT_FIRES(&self->q, id, deadline);
 		ASSERT_QUIET(&self->q, 5 * MSEC);
-		ASSERT_EQ(0, queue_delete(&self->q, id));
-		queue_close(&crowd);
+		queue_close(&self->q);
+		ASSERT_EQ(0, queue_open(&self->q, variant->ops, NULL));
 		free(ids);
 	}
 	ASSERT_TRUE(overlapped);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "harness.h"
+#include "heaps.h"
 
 #define TRACEFS		"/sys/kernel/tracing"
 #define INSTANCE	TRACEFS "/instances/ktimer4"
@@ -115,10 +116,13 @@ static void extend_a_herd(struct queue *q, int64_t delay)
 {
 	int64_t due = kt4_deadline(delay);
 	kt4_id *ids = armed_timers(q, 1000, due, 0);
+	struct kt4_event event;
 
+	heap_marked_timers(q);
 	for (int i = 0; i < 1000; i++)
 		queue_reset(q, ids[i], due + HOUR);
-	sleep_until(due);
+	/* The owner samples and adjusts while it waits. */
+	queue_next(q, &event, due);
 	free(ids);
 }
 

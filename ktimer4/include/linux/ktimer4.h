@@ -2,6 +2,8 @@
 #ifndef _LINUX_KTIMER4_H
 #define _LINUX_KTIMER4_H
 
+#include <linux/atomic.h>
+#include <linux/bits.h>
 #include <linux/gfp.h>
 #include <linux/ktime.h>
 #include <linux/lockdep.h>
@@ -18,33 +20,16 @@
  * Each arming has one outcome: it is delivered once, or a reset, stop or
  * delete reports it as pending and it is never delivered. A running ticker is
  * always pending. Every timer that was initialised must be deleted; after
- * that, arming it does nothing.
+ * that, arming it does nothing. Deleting a timer that is all zeroes, or whose
+ * init failed, does nothing.
  *
  * "Any context" means wherever a spinlock_t may be taken: not in NMI, not
  * under a raw or scheduler lock, and on PREEMPT_RT not in a hard interrupt.
  */
 
+struct device;
 struct kt4_base;
-struct kt4_sink;
-
-/* What a heap holds. Private to the module. */
-struct ktimer4_node {
-	spinlock_t lock;		/* guards state, and the deadline */
-	u16 state;			/* KT4_* bits; may be read without the lock */
-	u16 batch;			/* in which it last fired; both locks */
-	u32 pos;			/* in the heap; base lock */
-	u32 number;			/* for its sink's use; constant */
-	struct kt4_base *base;		/* both locks; NULL if never heaped */
-	struct kt4_sink *sink;		/* constant */
-};
-
-/* A node that keeps its own deadline, under its lock. Private to the module. */
-struct ktimer4_core {
-	struct ktimer4_node node;
-	s64 when;			/* 0 if not pending */
-	s64 key;			/* a deadline below this needs the base lock */
-	s64 period;			/* 0 for a one-shot */
-};
+struct kt4_job;
 
 /**
  * struct ktimer4_expiry - one delivery of a timer
@@ -67,6 +52,15 @@ struct ktimer4_expiry {
  */
 ktime_t ktimer4_deadline(ktime_t delay);
 
+/**
+ * ktimer4_deadline_jiffies() - turn a delay in jiffies into a deadline
+ * @delay: jiffies from now; MAX_JIFFY_OFFSET or more means never
+ *
+ * Context: Any context.
+ * Return: the deadline, or KTIME_MAX if it is too far off to hold.
+ */
+ktime_t ktimer4_deadline_jiffies(unsigned long delay);
+
 struct ktimer4;
 typedef void ktimer4_fn(struct ktimer4 *timer, const struct ktimer4_expiry *expiry);
 
@@ -74,25 +68,63 @@ typedef void ktimer4_fn(struct ktimer4 *timer, const struct ktimer4_expiry *expi
  * struct ktimer4 - a timer that runs a callback, to embed in its owner
  *
  * The callback runs with no ktimer4 lock held, inside an RCU read-side
- * section, and with interrupts off (on PREEMPT_RT, in a softirq thread). It
- * must not sleep, and takes locks with spin_lock_irqsave(). It never overlaps
- * itself and never runs inside a call that arms it. It may re-arm its timer,
- * or delete and then free it.
+ * section. Interrupts are off unless the timer has KTIMER4_SOFTIRQ; on
+ * PREEMPT_RT it always runs in a softirq thread. It must not sleep. It never
+ * overlaps itself and never runs inside a call that arms it. It may re-arm its
+ * timer, or delete and then free it.
  */
 struct ktimer4 {
 	/* private: */
-	struct ktimer4_core core;
-	ktimer4_fn *fn;
+	spinlock_t lock;		/* guards all that does not say otherwise */
+	u16 state;			/* may be read without the lock */
+	u16 flags;			/* constant */
+	u32 pos;			/* in base's heap; the base's lock */
+	u32 magic;			/* set by a successful init */
+	struct kt4_base *base;		/* both locks; NULL if never in a heap */
+	atomic64_t when;		/* the deadline, or 0; see KT4_LOCKLESS */
+	s64 known;			/* the deadline as its heap knows it, or KTIME_MAX */
+	s64 period;			/* 0 for a one-shot */
+	s64 slack;			/* 0 for none */
+	ktimer4_fn *fn;			/* constant */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map map;
 #endif
 };
 
-int __must_check __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, gfp_t gfp,
-				const char *name, struct lock_class_key *key);
+#define KTIMER4_SOFTIRQ		BIT(0)
+#define KTIMER4_PINNED		BIT(1)
+
+int __must_check __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags,
+				gfp_t gfp, const char *name, struct lock_class_key *key);
+int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, ktimer4_fn *fn,
+				     unsigned int flags, const char *name,
+				     struct lock_class_key *key);
 
 /**
- * ktimer4_init() - make an unarmed timer
+ * ktimer4_init_flags() - make an unarmed timer
+ * @timer: the timer
+ * @fn: its callback
+ * @flags: any of KTIMER4_SOFTIRQ and KTIMER4_PINNED
+ * @gfp: how to allocate its place in the heaps
+ *
+ * With KTIMER4_SOFTIRQ the callback runs where a timer_list's does: in softirq
+ * context, with interrupts on. With KTIMER4_PINNED it runs on the CPU that last
+ * armed the timer, unless that CPU is offline or the callback was running at the
+ * time.
+ *
+ * Context: Any context that @gfp allows.
+ * Return: 0, -EINVAL for an unknown flag, or -ENOMEM. No later call on @timer
+ * can fail for memory.
+ */
+#define ktimer4_init_flags(timer, fn, flags, gfp)				\
+({										\
+	static struct lock_class_key __key;					\
+										\
+	__ktimer4_init(timer, fn, flags, gfp, "(" #timer ")", &__key);		\
+})
+
+/**
+ * ktimer4_init() - make an unarmed timer whose callback runs with interrupts off
  * @timer: the timer
  * @fn: its callback
  * @gfp: how to allocate its place in the heaps
@@ -100,12 +132,36 @@ int __must_check __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, gfp_t gfp
  * Context: Any context that @gfp allows.
  * Return: 0 or -ENOMEM. No later call on @timer can fail for memory.
  */
-#define ktimer4_init(timer, fn, gfp)					\
-({									\
-	static struct lock_class_key __key;				\
-									\
-	__ktimer4_init(timer, fn, gfp, "(" #timer ")", &__key);		\
+#define ktimer4_init(timer, fn, gfp) ktimer4_init_flags(timer, fn, 0, gfp)
+
+/**
+ * devm_ktimer4_init() - make a timer that is deleted when a device is unbound
+ * @dev: the device
+ * @timer: the timer
+ * @fn: its callback
+ * @flags: as for ktimer4_init_flags()
+ *
+ * Context: Process context; may sleep.
+ * Return: as ktimer4_init_flags().
+ */
+#define devm_ktimer4_init(dev, timer, fn, flags)				\
+({										\
+	static struct lock_class_key __key;					\
+										\
+	__devm_ktimer4_init(dev, timer, fn, flags, "(" #timer ")", &__key);	\
 })
+
+/**
+ * ktimer4_set_slack() - let a timer fire late, to share an interrupt
+ * @timer: the timer
+ * @slack: it may fire as late as the next multiple of this; 0 for none
+ *
+ * Timers with the same slack share those times. Set it before arming: a
+ * deadline that is already set may fire under either slack.
+ *
+ * Context: Any context.
+ */
+void ktimer4_set_slack(struct ktimer4 *timer, ktime_t slack);
 
 /**
  * ktimer4_reset() - arm a timer to fire once
@@ -141,6 +197,16 @@ int ktimer4_reset_periodic(struct ktimer4 *timer, ktime_t first, ktime_t period)
 bool ktimer4_extend(struct ktimer4 *timer, ktime_t deadline);
 
 /**
+ * ktimer4_reduce() - arm a timer or move it earlier, but never later
+ * @timer: the timer
+ * @deadline: the latest that it may fire; a running ticker keeps its period
+ *
+ * Context: Any context.
+ * Return: whether it was pending.
+ */
+bool ktimer4_reduce(struct ktimer4 *timer, ktime_t deadline);
+
+/**
  * ktimer4_stop() - disarm a timer in constant time
  * @timer: the timer
  *
@@ -152,6 +218,20 @@ bool ktimer4_extend(struct ktimer4 *timer, ktime_t deadline);
 bool ktimer4_stop(struct ktimer4 *timer);
 
 /**
+ * ktimer4_stop_sync() - disarm a timer and wait for its callback
+ * @timer: the timer, which may be armed again afterwards
+ *
+ * On return the timer is stopped and its callback is not running, even if that
+ * re-arms it.
+ *
+ * Context: Wherever timer_delete_sync() is legal: any but a hard interrupt, or
+ * on PREEMPT_RT any that may take a spinlock_t. Lockdep reports a call from the
+ * callback, or under a lock that the callback takes.
+ * Return: whether it was pending.
+ */
+bool ktimer4_stop_sync(struct ktimer4 *timer);
+
+/**
  * ktimer4_pending() - tell whether a timer is armed
  * @timer: the timer
  *
@@ -159,6 +239,15 @@ bool ktimer4_stop(struct ktimer4 *timer);
  * Return: true from its arming until a one-shot's callback is about to run.
  */
 bool ktimer4_pending(const struct ktimer4 *timer);
+
+/**
+ * ktimer4_expires() - tell when a timer is due
+ * @timer: the timer
+ *
+ * Context: Any context.
+ * Return: its deadline or next tick, or 0 if it is not pending.
+ */
+ktime_t ktimer4_expires(const struct ktimer4 *timer);
 
 /**
  * ktimer4_delete() - end a timer's life without waiting
@@ -176,8 +265,7 @@ bool ktimer4_delete(struct ktimer4 *timer);
  * ktimer4_delete_sync() - end a timer's life and wait for its callback
  * @timer: the timer, which may be deleted already, and may be freed afterwards
  *
- * Context: Process context; may sleep. Lockdep reports a call from the
- * callback, or under a lock that the callback takes.
+ * Context: As for ktimer4_stop_sync().
  * Return: whether it was pending.
  */
 bool ktimer4_delete_sync(struct ktimer4 *timer);
@@ -190,25 +278,23 @@ typedef void ktimer4_work_fn(struct ktimer4_work *work, const struct ktimer4_exp
  *
  * The callback may sleep, never overlaps itself, and may re-arm its timer or
  * delete and then free it. The timer is pending until the callback starts.
- *
- * After freeing its timer, a callback must not sleep or use another work timer.
- * Workqueues know an item by its address, which a new timer may have by then.
  */
 struct ktimer4_work {
 	/* private: */
-	struct ktimer4_core core;
-	struct work_struct work;
-	struct workqueue_struct *wq;
-	ktimer4_work_fn *fn;
+	struct ktimer4 timer;
+	struct kt4_job *job;		/* not valid once the timer is deleted */
 };
 
 int __must_check __ktimer4_work_init(struct ktimer4_work *work, ktimer4_work_fn *fn,
 				     struct workqueue_struct *wq, gfp_t gfp,
 				     const char *name, struct lock_class_key *key);
+int __must_check __devm_ktimer4_work_init(struct device *dev, struct ktimer4_work *work,
+					  ktimer4_work_fn *fn, struct workqueue_struct *wq,
+					  const char *name, struct lock_class_key *key);
 
 /**
  * ktimer4_work_init() - make an unarmed work timer
- * @work: the timer, which must not be on the stack
+ * @work: the timer
  * @fn: its callback
  * @wq: where the callback runs
  * @gfp: how to allocate its place in the heaps
@@ -222,6 +308,32 @@ int __must_check __ktimer4_work_init(struct ktimer4_work *work, ktimer4_work_fn 
 									\
 	__ktimer4_work_init(work, fn, wq, gfp, "(" #work ")", &__key);	\
 })
+
+/**
+ * devm_ktimer4_work_init() - make a work timer that is deleted when a device is unbound
+ * @dev: the device
+ * @work: the timer
+ * @fn: its callback
+ * @wq: where the callback runs
+ *
+ * Context: Process context; may sleep.
+ * Return: 0 or -ENOMEM.
+ */
+#define devm_ktimer4_work_init(dev, work, fn, wq)				\
+({										\
+	static struct lock_class_key __key;					\
+										\
+	__devm_ktimer4_work_init(dev, work, fn, wq, "(" #work ")", &__key);	\
+})
+
+/**
+ * ktimer4_work_set_slack() - let a work timer fire late, to share an interrupt
+ * @work: the timer
+ * @slack: as for ktimer4_set_slack()
+ *
+ * Context: Any context.
+ */
+void ktimer4_work_set_slack(struct ktimer4_work *work, ktime_t slack);
 
 /**
  * ktimer4_work_reset() - arm a work timer to fire once
@@ -245,6 +357,26 @@ bool ktimer4_work_reset(struct ktimer4_work *work, ktime_t deadline);
 int ktimer4_work_reset_periodic(struct ktimer4_work *work, ktime_t first, ktime_t period);
 
 /**
+ * ktimer4_work_extend() - move a work timer's deadline, only if it is pending
+ * @work: the timer
+ * @deadline: the new deadline, later or earlier; a ticker keeps its period
+ *
+ * Context: Any context.
+ * Return: whether it was pending. If not, it stays unarmed.
+ */
+bool ktimer4_work_extend(struct ktimer4_work *work, ktime_t deadline);
+
+/**
+ * ktimer4_work_reduce() - arm a work timer or move it earlier, but never later
+ * @work: the timer
+ * @deadline: the latest that it may fire; a running ticker keeps its period
+ *
+ * Context: Any context.
+ * Return: whether it was pending.
+ */
+bool ktimer4_work_reduce(struct ktimer4_work *work, ktime_t deadline);
+
+/**
  * ktimer4_work_stop() - disarm a work timer
  * @work: the timer
  *
@@ -254,8 +386,53 @@ int ktimer4_work_reset_periodic(struct ktimer4_work *work, ktime_t first, ktime_
 bool ktimer4_work_stop(struct ktimer4_work *work);
 
 /**
+ * ktimer4_work_stop_sync() - disarm a work timer and wait for its callback
+ * @work: the timer, which may be armed again afterwards
+ *
+ * On return the timer is stopped and its callback is not running, even if that
+ * re-arms it. Called from the timer's own callback, it does not wait for that.
+ *
+ * Context: Process context; may sleep. Lockdep reports a call under a lock
+ * that the callback takes.
+ * Return: whether it was pending.
+ */
+bool ktimer4_work_stop_sync(struct ktimer4_work *work);
+
+/**
+ * ktimer4_work_pending() - tell whether a work timer is armed
+ * @work: the timer
+ *
+ * Context: Any context.
+ * Return: true from its arming until a one-shot's callback is about to run.
+ */
+bool ktimer4_work_pending(const struct ktimer4_work *work);
+
+/**
+ * ktimer4_work_expires() - tell when a work timer is due
+ * @work: the timer
+ *
+ * Context: Any context.
+ * Return: its deadline or next tick, or 0 if it is not pending.
+ */
+ktime_t ktimer4_work_expires(const struct ktimer4_work *work);
+
+/**
+ * ktimer4_work_delete() - end a work timer's life without waiting
+ * @work: the timer, which may be deleted already
+ *
+ * Its callback may still be running elsewhere. So free @work from that callback
+ * or after ktimer4_work_delete_sync(). If the callback cannot have started, as
+ * when a one-shot that was armed only once was still pending, it is enough to
+ * free @work after an RCU grace period.
+ *
+ * Context: Any context.
+ * Return: whether it was pending.
+ */
+bool ktimer4_work_delete(struct ktimer4_work *work);
+
+/**
  * ktimer4_work_delete_sync() - end a work timer's life and wait for its callback
- * @work: the timer, which may be freed afterwards
+ * @work: the timer, which may be deleted already, and may be freed afterwards
  *
  * Called from the timer's own callback, it does not wait for that.
  *
@@ -273,7 +450,7 @@ bool ktimer4_work_delete_sync(struct ktimer4_work *work);
  */
 struct ktimer4_chan {
 	/* private: */
-	struct ktimer4_core core;
+	struct ktimer4 timer;
 	wait_queue_head_t wait;
 	spinlock_t lock;		/* guards waiters */
 	unsigned int waiters;

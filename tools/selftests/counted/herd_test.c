@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "counted.h"
+#include "heaps.h"
 
 #define HERD	100000
 #define CROWD	1000000
@@ -22,6 +23,7 @@ static void make_stale(struct __test_metadata *_metadata, struct queue *q, kt4_i
 
 	for (size_t i = 0; i < count; i++)
 		ASSERT_LE(0, queue_reset(q, ids[i], instant));
+	heap_marked_timers(q);
 	sleep_until(instant - 500 * MSEC - 2 * (kt4_now() - start));
 	for (size_t i = 0; i < count; i++)
 		ASSERT_EQ(1, fate == STOPPED ? queue_stop(q, ids[i]) :
@@ -98,32 +100,34 @@ TEST_F(herd, lone_expiries_during_an_early_adjust)
 
 	make_stale(_metadata, &self->q, ids, count, instant, EXTENDED);
 	expire_until(_metadata, &self->q, id, instant + 10 * MSEC);
-	ASSERT_GT(counter("early_adjusts"), adjusts);
+	/* A plain queue re-keys a timer as it is extended. */
+	if (variant->ops != &plain_ops)
+		ASSERT_GT(counter("early_adjusts"), adjusts);
 	ASSERT_GE(counter("rekeyed"), rekeyed + (int64_t)count);
 	free(ids);
 }
 
-/* Heaps are shared, so a plain queue's zombies force the adjust whatever the backend. */
-TEST_F(herd, lone_expiries_during_a_forced_adjust)
+/* The kernel does not see a mapped queue's stops. */
+QUEUE_FIXTURE(zombies);
+QUEUE_VARIANT(zombies, plain);
+QUEUE_VARIANT(zombies, callback);
+
+TEST_F(zombies, lone_expiries_during_a_forced_adjust)
 {
-	kt4_id *ids, id = armed_timer(&self->q, 0, kt4_deadline(60 * SEC));
 	int64_t adjusts = counter("forced_adjusts");
+	kt4_id *ids, id = new_timer(&self->q, 0);
 	size_t count = scaled(HERD);
-	struct queue crowd;
 	int expiries;
 
-	ASSERT_EQ(1, queue_stop(&self->q, id));
-	ASSERT_EQ(0, queue_open(&crowd, &plain_ops, NULL));
-	ids = armed_timers(&crowd, count, kt4_deadline(HOUR), USEC);
+	ids = armed_timers(&self->q, count, kt4_deadline(HOUR), USEC);
 	for (size_t i = 0; i < count / 4 + 1; i++)
-		ASSERT_EQ(1, queue_stop(&crowd, ids[i * 3 + 1]));
+		ASSERT_EQ(1, queue_stop(&self->q, ids[i * 3 + 1]));
 	ASSERT_GT(counter("zombies"), count / 8);
 
 	expiries = expire_until(_metadata, &self->q, id, kt4_deadline(500 * MSEC));
 	ASSERT_EQ(adjusts + 1, counter("forced_adjusts"));
 	/* Each push and each pop can carry one zombie to where the pass has been. */
 	ASSERT_LE(counter("zombies"), 2 * expiries);
-	queue_close(&crowd);
 	free(ids);
 }
 

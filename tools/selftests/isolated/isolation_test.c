@@ -124,8 +124,9 @@ static void rearm(struct queue *q, const kt4_id *ids, int count)
 
 TEST_F(isolation, backlog_is_stolen_elsewhere)
 {
-	/* Nothing is stolen on PREEMPT_RT. */
-	bool steals = !strstr(read_line("", "/proc/version"), "PREEMPT_RT");
+	/* A queue's backlog is its owner's to run, and nothing is stolen on PREEMPT_RT. */
+	bool steals = variant->ops == &callback_ops &&
+		      !strstr(read_line("", "/proc/version"), "PREEMPT_RT");
 	kt4_id *ids = armed_timers(&self->q, BACKLOG, kt4_deadline(HOUR), 0);
 	int64_t stolen = counter("stolen"), until = kt4_deadline(PATIENCE);
 

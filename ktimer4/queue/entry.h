@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT4_ENTRY_H
+#define KT4_ENTRY_H
+
+#include "queue/queue.h"
+
+/* Who must be told of something, once the queue's lock has been dropped. */
+enum {
+	KT4_TELL_POLLERS	= BIT(0),
+	KT4_TELL_ASYNC		= BIT(1),
+};
+
+extern const struct kt4_host kt4_machine;
+
+int kt4_entry_init(struct kt4_queue *q);
+void kt4_entry_delete(struct kt4_queue *q);
+s64 kt4_entry_chores_due(const struct kt4_queue *q);
+unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool move_here);
+void kt4_queue_tell(struct kt4_queue *q, unsigned int who);
+
+#endif /* KT4_ENTRY_H */

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ways of waiting on a queue: for any event, for one slot, for a time, and in poll. */
+
+#include <linux/sched/signal.h>
+
+#include "api/sleep.h"
+#include "engine/state.h"
+#include "queue/expire.h"
+#include "queue/wait.h"
+
+/* Why a call with the time limit @until may not block, or 0. */
+static int may_not_block(s64 until)
+{
+	if (until == KT4_NONBLOCK)
+		return -EAGAIN;
+	if (!until)
+		return -ETIME;
+	return signal_pending(current) ? -ERESTARTNOHAND : 0;
+}
+
+/* At a timeout *@until becomes 0, so that the caller looks once more before it gives up. */
+static void block(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 *until,
+		  unsigned int timer_flags)
+{
+	const struct kt4_nap nap = {
+		.deadline = kt4_queue_host_time(q, waiter->time),
+		.until = kt4_queue_host_time(q, *until),
+		.state = TASK_INTERRUPTIBLE | TASK_FREEZABLE,
+		.flags = timer_flags,
+		.woken = waiter->woken,
+	};
+
+	if (!kt4_nap(&nap))
+		*until = 0;
+}
+
+/* Fill the ready array with up to @wanted events, or else do a slice of work ahead of time. */
+static int find_events(struct kt4_visit *visit, unsigned int wanted)
+{
+	struct kt4_queue *q = visit->q;
+	int err = kt4_visit_expire(visit, wanted);
+
+	if (err || q->ready.count)
+		return err;
+	return kt4_visit_chores(visit) ?: kt4_visit_expire(visit, wanted);
+}
+
+/*
+ * Wait until the ready array holds an event, and up to @wanted if they are due. On
+ * success the caller must end @visit.
+ */
+int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until)
+	__cond_acquires(&q->base.lock)
+{
+	int woken, err = kt4_visit_begin(visit, q, true);
+	struct kt4_waiter reader = { .task = current, .woken = &woken };
+
+	while (!err) {
+		err = find_events(visit, wanted);
+		if (!err && q->ready.count)
+			return 0;
+		err = err ?: may_not_block(*until);
+		if (!err) {
+			woken = 0;
+			kt4_reader_add(q, &reader);
+		}
+		kt4_visit_end(visit);
+		if (err)
+			break;
+
+		block(q, &reader, until, KT4_INTERNAL);
+		spin_lock_irq(&q->base.lock);
+		kt4_reader_remove(&reader);
+		err = kt4_visit_begin_locked(visit, q, true);
+	}
+	return err;
+}
+
+/*
+ * Returns true if @slot is fired, dead, or a channel that is due. Otherwise
+ * @waiter is linked to it, and the caller must block or cancel after the visit.
+ */
+bool kt4_wait_slot_prepare(struct kt4_visit *visit, struct kt4_slot *slot,
+			   struct kt4_waiter *waiter, int *woken)
+{
+	struct kt4_queue *q = visit->q;
+	u64 when = kt4_queue_reconcile(q, slot, KT4_AWAITED);
+
+	if (when & KTIMER4_FIRED) {
+		kt4_visit_promote(visit);
+		return true;
+	}
+	if (when && (s64)when <= q->base.now &&
+	    kt4_slot_is_chan(&q->base, kt4_queue_words(q, slot)))
+		return true;
+
+	WRITE_ONCE(*woken, 0);
+	*waiter = (struct kt4_waiter){
+		.task = current,
+		.woken = woken,
+		.time = kt4_queue_wake_time(q, when),
+		.number = slot->number,
+	};
+	kt4_waiter_add(q, waiter);
+	return false;
+}
+
+void kt4_wait_slot_cancel(struct kt4_queue *q, struct kt4_waiter *waiter)
+{
+	spin_lock_irq(&q->base.lock);
+	kt4_waiter_remove(q, waiter);
+	spin_unlock_irq(&q->base.lock);
+}
+
+/* Returns 0 when the caller should look at the slot again, or why it should give up. */
+int kt4_wait_slot_block(struct kt4_queue *q, struct kt4_waiter *waiter, s64 *until)
+{
+	int err = may_not_block(*until);
+
+	if (!err)
+		block(q, waiter, until, KT4_INTERNAL);
+	kt4_wait_slot_cancel(q, waiter);
+	cond_resched();
+	return err;
+}
+
+/* The sleeper is among the waiters only so that shutdown finds it. */
+int kt4_wait_sleep(struct kt4_queue *q, s64 deadline)
+{
+	s64 until = KT4_NEVER;
+	int woken = 0, err = 0;
+	struct kt4_waiter sleeper = {
+		.task = current,
+		.woken = &woken,
+		.time = deadline,
+		.number = KT4_NO_SLOT,
+	};
+
+	spin_lock_irq(&q->base.lock);
+	if (q->shutdown)
+		woken = 1;
+	else
+		kt4_waiter_add(q, &sleeper);
+	spin_unlock_irq(&q->base.lock);
+
+	while (!err && kt4_queue_now(q) < deadline) {
+		err = READ_ONCE(woken) ? -ESHUTDOWN : may_not_block(until);
+		if (!err)
+			block(q, &sleeper, &until, 0);
+	}
+	kt4_wait_slot_cancel(q, &sleeper);
+	return err;
+}
+
+/* A visit for a new watcher that will only wait for signals, and has been told nothing yet. */
+void kt4_queue_greet(struct kt4_queue *q)
+{
+	struct kt4_visit visit;
+
+	if (kt4_visit_begin(&visit, q, false))
+		return;
+	q->announced = false;
+	kt4_visit_end(&visit);
+}
+
+/* What poll() reports. This is a visit. */
+__poll_t kt4_queue_poll(struct kt4_queue *q)
+{
+	struct kt4_visit visit;
+	bool readable;
+	int err;
+
+	if (kt4_visit_begin(&visit, q, true))
+		return EPOLLHUP;
+	err = find_events(&visit, 1);
+	/* A dying task stops looking, and must not hide events in an epoll set that it shares. */
+	readable = err || q->ready.count;
+	/* It takes no event, so a blocked reader must get any that it has fired. */
+	if (q->fired != visit.fired)
+		kt4_readers_wake_one(q);
+	kt4_visit_end(&visit);
+
+	if (err == -ESHUTDOWN)
+		return EPOLLHUP;
+	return readable ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+/* The same without running the heap: a queue that needs a visit counts as readable. */
+__poll_t kt4_queue_peek(struct kt4_queue *q)
+{
+	__poll_t events = 0;
+
+	spin_lock_irq(&q->base.lock);
+	if (q->shutdown)
+		events = EPOLLHUP;
+	else if (q->announced || kt4_ready_prune(q))
+		events = EPOLLIN | EPOLLRDNORM;
+	spin_unlock_irq(&q->base.lock);
+	return events;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* For tests that count what is in a queue's heap. As in util.h, a failure ends the process. */
+#ifndef SELFTESTS_HEAPS_H
+#define SELFTESTS_HEAPS_H
+
+#include "queue.h"
+
+/* Put the timers of a mapped queue that are only marked into its heap now. */
+void heap_marked_timers(const struct queue *q);
+
+/* Give a plain queue's adjust a slice, by a call on the timer @id. Returns true. */
+bool lend_a_slice(const struct queue *q, kt4_id id);
+
+#endif /* SELFTESTS_HEAPS_H */
