@@ -116,6 +116,7 @@ static __always_inline void push_one(enum bench_subject subject, void *timer)
 static void expire_one(const struct bench *bench, void *timer, ktime_t deadline, ktime_t slack)
 {
 	if (bench->subject == BENCH_KTIMER4) {
+		ktimer4_set_slack(timer, slack);
 		ktimer4_reset(timer, deadline);
 	} else if (bench->subject == BENCH_HRTIMER) {
 		hrtimer_start_range_ns(timer, deadline, slack, HRTIMER_MODE_ABS_PINNED);
