@@ -7,7 +7,7 @@ void heap_marked_timers(const struct queue *q)
 {
 	static uint32_t numbers[KTIMER4_BATCH_MAX];
 	struct ktimer4_array array = { .items = (uintptr_t)numbers };
-	struct ktimer4_info info;
+	struct ktimer4_info info = {};
 
 	if (q->ops != &mapped_ops)
 		return;
