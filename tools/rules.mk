@@ -18,7 +18,7 @@ library := $(O)/lib/libktimer4.a
 
 CFLAGS ?= -O2 -g
 compile = $(CC) -std=gnu11 -D_GNU_SOURCE= -pthread -Wall -Wextra $(WERROR) -MMD -MP \
-	  -I. -I$(tools)/lib -I$(tools)/../ktimer4/include/uapi $(cflags) $(CPPFLAGS) $(CFLAGS)
+	  -I. $(cflags) -I$(tools)/lib -I$(tools)/../ktimer4/include/uapi $(CPPFLAGS) $(CFLAGS)
 objects = $(patsubst %.c,$(out)/%.o,$(1))
 sources = $(or $($(1)-sources),$(1).c)
 binaries := $(addprefix $(out)/,$(programs))

@@ -1,10 +1,19 @@
 # SPDX-License-Identifier: MIT
 
 soname := libktimer4.so.1
-shared := $(wildcard *.c)
-cflags := -fPIC
+heap := ../../ktimer4/heap
+shared := $(wildcard *.c process/*.c) heap.c
+# With -fexceptions, a clean-up costs nothing until it runs, and runs for C++ exceptions too.
+cflags := -fPIC -fexceptions -I$(heap)
+# The fast paths read a thread-local variable, which must not cost a call.
+cflags += -ftls-model=initial-exec
+cflags += $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
 
 include ../rules.mk
+
+# The in-process back end uses the module's heap.
+vpath heap.c $(heap)
+$(out)/heap.o: cflags += -fvisibility=hidden
 
 all: $(library)
 $(library): $(all-objects)

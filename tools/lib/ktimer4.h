@@ -454,7 +454,7 @@ int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns);
  * kt4_dispatch() - run a handler on the next events
  * @q: the queue
  * @handler: called in this thread for each event; it may make any call on the
- *	queue but kt4_close()
+ *	queue but kt4_close(), and must not leave by longjmp()
  * @arg: passed to @handler
  * @until_ns: when to give up: 0 does not block, KT4_NEVER waits for ever
  *
@@ -498,7 +498,8 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
  *
  * Return: 0 if the timer is due, even if @fd is ready too; the poll events of
  * @fd; -ENOENT once the timer is deleted; -EINVAL if it is not a channel timer;
- * -EINTR after a signal handler has run; or -ENOMEM.
+ * -EINTR after a signal handler has run; or -ENOMEM. A queue in this process
+ * opens a descriptor while the call blocks, and can so give -EMFILE or -ENFILE.
  */
 int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events);
 

@@ -1,38 +1,46 @@
 // SPDX-License-Identifier: MIT
 
 #include <endian.h>
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "lock.h"
 
-/* On the half of @word that holds the lock's bits. */
-static void futex(__u64 *word, int op, __u32 value)
+/* There is always a time limit, since without one SA_RESTART would hide a signal. */
+int kt4__futex_wait(uint32_t *futex, uint32_t value, int64_t until)
 {
-	char *low_half = (char *)word + (htobe32(1) == 1 ? 4 : 0);
+	struct syscall_time limit = to_syscall_time(until);
 
-	syscall(SYS_futex, low_half, op, value, NULL);
+	if (syscall(SYS_futex, futex, FUTEX_WAIT_BITSET_PRIVATE, value, &limit, NULL,
+		    FUTEX_BITSET_MATCH_ANY) && errno == EINTR)
+		return -EINTR;
+	return 0;
 }
 
-__u64 kt4__word_lock_slow(__u64 *word)
+void kt4__futex_wake(uint32_t *futex)
 {
-	for (;;) {
-		__u64 value = load(word);
-		bool held = value & WORD_LOCKED;
-		__u64 marked = value | (held ? WORD_CONTENDED : WORD_LOCKED);
+	syscall(SYS_futex, futex, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
 
-		if (!compare_swap(word, &value, marked))
-			continue;
-		if (!held)
-			return value;
-		futex(word, FUTEX_WAIT_PRIVATE, marked);
-	}
+/* The half of @word that holds the lock's bits. */
+static uint32_t *low_half(__u64 *word)
+{
+	return (uint32_t *)word + (htobe32(1) == 1);
+}
+
+/* Sleep until @word is unlocked, or has another value than @value, which is locked. */
+void kt4__word_wait(__u64 *word, __u64 value)
+{
+	if (compare_swap(word, &value, value | WORD_CONTENDED))
+		kt4__futex_wait(low_half(word), value | WORD_CONTENDED, KT4_NEVER);
 }
 
 /* Wakes everyone, because unlocking has cleared WORD_CONTENDED. */
 void kt4__word_wake(__u64 *word)
 {
-	futex(word, FUTEX_WAKE_PRIVATE, INT_MAX);
+	kt4__futex_wake(low_half(word));
 }

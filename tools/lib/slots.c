@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: MIT
 
+#include <sys/param.h>
+
 #include "slots.h"
 
 #define MIN_GROWTH	64
-#define MAX_GROWTH	1024
+#define MAX_GROWTH	2048
+
+__thread size_t kt4__free_list_offset;
 
 static int grow(struct kt4_queue *q)
 {
-	uint32_t first = q->grown, room = q->max_timers - first, more = first;
+	uint32_t first = queue_limit(q), room = q->max_timers - first;
+	uint32_t more = MIN(MAX(first, MIN_GROWTH), MAX_GROWTH);
 	struct ktimer4_slot *slots = q->slots;
 	__u64 tag = q->first_generation | TAG_FREE;
 	int end;
 
 	if (!room)
 		return -ENOSPC;
-	more = more < MIN_GROWTH ? MIN_GROWTH : more > MAX_GROWTH ? MAX_GROWTH : more;
-	end = queue_ioctl(q, KTIMER4_IOC_GROW, first + (more < room ? more : room));
+	end = q->backend->grow(q, first + MIN(more, room));
 	if (end < 0)
 		return end;
 
@@ -23,34 +27,81 @@ static int grow(struct kt4_queue *q)
 		store(&slots[number].tag, tag);
 		store(&slots[number].data, number + 2);
 	}
-	q->grown = end;
-	/* Pairs with the acquire in queue_limit(). */
-	__atomic_store_n(&q->own->limit, end, __ATOMIC_RELEASE);
+	queue_set_limit(q, end);
 	free_push(q, first, &slots[end - 1]);
 	return 0;
 }
 
-static bool none_free(const struct kt4_queue *q)
+/* If every list is empty, a sum that any push changes; otherwise 0. */
+static __u64 sum_if_empty(const struct kt4_queue *q)
 {
-	return (uint32_t)(load(&q->free_list) & FREE_TOP) - 1 >= queue_limit(q);
+	__u64 sum = 1;
+
+	for (int i = 0; i < FREE_LISTS; i++) {
+		__u64 stack = load_seq_cst(&q->free_lists[i].stack);
+
+		if (stack & FREE_TOP)
+			return 0;
+		sum += stack;
+	}
+	return sum;
+}
+
+/* Two passes that agree show that all the lists were empty at once, so -ENOSPC is exact. */
+static int grow_if_none_free(struct kt4_queue *q)
+{
+	/* First, since in a child the lock's holder may not be there. */
+	int err = queue_error(q);
+	__u64 sum;
+
+	if (err)
+		return err;
+	word_lock(&q->grow_lock);
+	err = queue_error(q);
+	sum = sum_if_empty(q);
+	if (!err && sum && sum == sum_if_empty(q))
+		err = grow(q);
+	word_unlock(&q->grow_lock, 0);
+	return err;
+}
+
+/* Returns a slot's number, or -1 if @list is empty or the queue unusable. */
+static int take_from(struct kt4_queue *q, struct free_list *list)
+{
+	for (;;) {
+		__u64 stack = load_acquire(&list->stack);
+		uint32_t number = free_top(stack);
+
+		if (number >= queue_limit(q))
+			return -1;
+		if (free_pop(list, stack, &q->slots[number]))
+			return number;
+	}
+}
+
+/* The first list is left to the threads that have not chosen. */
+static void choose_free_list(void)
+{
+	static unsigned int choices;
+	unsigned int choice = __atomic_fetch_add(&choices, 1, __ATOMIC_RELAXED);
+
+	kt4__free_list_offset = (1 + choice % (FREE_LISTS - 1)) * sizeof(struct free_list);
 }
 
 /* Returns a free slot's number, or an error. */
-int kt4__take_slow(struct kt4_queue *q)
+int kt4__take_slot(struct kt4_queue *q)
 {
-	uint32_t number;
-	int err;
+	int number, err;
 
-	while (!free_pop(q, &number)) {
-		/* First, since in a child the lock's holder may not be there. */
-		err = queue_error(q);
-		if (!err && none_free(q)) {
-			word_lock(&q->grow_lock);
-			err = queue_error(q) ?: none_free(q) ? grow(q) : 0;
-			word_unlock(&q->grow_lock, 0);
-		}
-		if (err)
-			return err;
-	}
-	return number;
+	if (!kt4__free_list_offset)
+		choose_free_list();
+	do {
+		number = take_from(q, own_free_list(q));
+		for (int i = 0; number < 0 && i < FREE_LISTS; i++)
+			number = take_from(q, &q->free_lists[i]);
+		if (number >= 0)
+			return number;
+		err = grow_if_none_free(q);
+	} while (!err);
+	return err;
 }

@@ -1,44 +1,64 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The free slots, as a lock-free stack linked through their `data`. The slot
- * that was freed last is reused first, as the most likely to be in a heap still.
+ * The free slots, in lock-free stacks that are linked through their `data`: it
+ * holds the next one's number + 1, or 0. The slot that was freed last is reused
+ * first, as the most likely to be in a heap still.
+ *
+ * A thread frees to one of several stacks, so that threads do not all contend for
+ * one word. It takes from the others only when its own is empty.
  */
 #ifndef KT4_SLOTS_H
 #define KT4_SLOTS_H
 
-#include "private.h"
+#include "queue.h"
 
 /* The low bits of the stack's word, which hold any slot's number + 1. */
 #define FREE_TOP	0x7ffffffULL
 
 #pragma GCC visibility push(hidden)
-int kt4__take_slow(struct kt4_queue *q);
+/* The byte offset of this thread's free list in any queue; 0 until it needs another. */
+extern __thread size_t kt4__free_list_offset;
+
+int kt4__take_slot(struct kt4_queue *q);
 #pragma GCC visibility pop
 
-/* Push the slots from @first to @last, which are linked already. */
-static inline __hot void free_push(struct kt4_queue *q, uint32_t first, struct ktimer4_slot *last)
+static inline struct free_list *own_free_list(struct kt4_queue *q)
 {
-	__u64 old = load(&q->free_list);
+	return (void *)((char *)q->free_lists + kt4__free_list_offset);
+}
+
+/* Push the slots from @first to @last, which are linked already. */
+static inline void free_push(struct kt4_queue *q, uint64_t first, struct ktimer4_slot *last)
+{
+	struct free_list *list = own_free_list(q);
+	__u64 old = load(&list->stack);
 
 	/* Counting pushes keeps a slow pop from taking a link that is out of date. */
 	do {
 		store(&last->data, old & FREE_TOP);
-	} while (!compare_swap(&q->free_list, &old, (old | FREE_TOP) + 2 + first));
+	} while (!compare_swap(&list->stack, &old, (old | FREE_TOP) + 2 + first));
 }
 
-/* Fails if there is no free slot, the queue is unusable, or another thread wins. */
-static inline __hot bool free_pop(struct kt4_queue *q, uint32_t *number)
+/* The number of the slot on top of @stack; above any limit if there is none. */
+static inline uint32_t free_top(__u64 stack)
 {
-	__u64 old = __atomic_load_n(&q->free_list, __ATOMIC_ACQUIRE);
+	return (stack & FREE_TOP) - 1;
+}
 
-	*number = (old & FREE_TOP) - 1;
-	return *number < queue_limit(q) &&
-	       compare_swap(&q->free_list, &old,
-			    (old & ~FREE_TOP) | load(&q->slots[*number].data));
+/* Pop @top, unless @list has changed since it was @stack. */
+static inline bool free_pop(struct free_list *list, __u64 stack, const struct ktimer4_slot *top)
+{
+	return compare_swap(&list->stack, &stack, (stack & ~FREE_TOP) | load(&top->data));
+}
+
+/* The tag of a slot whose timer had @tag, or that id, and has been deleted. */
+static inline __u64 tag_freed(const struct kt4_queue *q, __u64 tag)
+{
+	return (tag | q->number_mask) + 1 + TAG_FREE;
 }
 
 /* Let a deleted slot that nobody waits on be used again. */
-static inline __hot void slot_release(struct kt4_queue *q, uint32_t number, __u64 tag)
+static inline void slot_release(struct kt4_queue *q, uint64_t number, __u64 tag)
 {
 	/* Out of generations: retire the slot rather than repeat an id. */
 	if (likely(tag > TAG_FLAGS))

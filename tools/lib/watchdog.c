@@ -1,37 +1,29 @@
 // SPDX-License-Identifier: MIT
-/* A watchdog is a queue of one timer, whose O_ASYNC signal is aimed at a thread. */
+/*
+ * A watchdog is a queue of one timer, for which the module signals a thread. The
+ * timer is never deleted, so its slot needs no lock.
+ */
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-#include "private.h"
+#include "marks.h"
 
 /* The kernel's first real-time signal. SIGRTMIN is libc's, which is higher. */
 #define FIRST_QUEUED_SIGNAL	32
 
 struct kt4_watchdog {
 	struct kt4_queue *q;
-	kt4_id id;
-	int64_t timeout_ns;
+	__aligned_u64 timeout_ns;
 };
 
-static int aim(int fd, int signo, pid_t tid)
+static int watchdog_open(const int *via, struct kt4_watchdog **result, int64_t timeout_ns,
+			 int signo, pid_t tid)
 {
-	struct f_owner_ex owner = { .type = F_OWNER_TID, .pid = tid };
-
-	/* The kernel drops a signal that is not permitted without a word, so ask first. */
-	if (kill(tid, 0) || fcntl(fd, F_SETOWN_EX, &owner) || fcntl(fd, F_SETSIG, signo) ||
-	    fcntl(fd, F_SETFL, O_ASYNC))
-		return -errno;
-	return 0;
-}
-
-int kt4_watchdog_open(struct kt4_watchdog **result, int64_t timeout_ns, int signo, pid_t tid)
-{
+	const struct ktimer4_watchdog target = { .signo = signo, .tid = tid };
 	const struct kt4_options options = { .max_timers = 1 };
 	struct kt4_watchdog *dog;
+	kt4_id id;
 	int err;
 
 	if (timeout_ns < 1 || signo < 1 || signo >= FIRST_QUEUED_SIGNAL || tid < 0)
@@ -41,8 +33,7 @@ int kt4_watchdog_open(struct kt4_watchdog **result, int64_t timeout_ns, int sign
 		return -ENOMEM;
 	dog->timeout_ns = timeout_ns;
 
-	err = kt4_open(&dog->q, &options) ?: kt4_create(dog->q, 0, &dog->id) ?:
-	      aim(kt4_fd(dog->q), signo, tid ?: gettid());
+	err = kt4__open(&dog->q, &options, via, &target) ?: kt4_create(dog->q, 0, &id);
 	if (err)
 		kt4_watchdog_close(dog);
 	else
@@ -50,36 +41,83 @@ int kt4_watchdog_open(struct kt4_watchdog **result, int64_t timeout_ns, int sign
 	return err;
 }
 
+int kt4_watchdog_open(struct kt4_watchdog **dog, int64_t timeout_ns, int signo, pid_t tid)
+{
+	return watchdog_open(NULL, dog, timeout_ns, signo, tid);
+}
+
+int kt4_watchdog_open_via(int fd, struct kt4_watchdog **dog, int64_t timeout_ns, int signo,
+			  pid_t tid)
+{
+	return watchdog_open(&fd, dog, timeout_ns, signo, tid);
+}
+
+/*
+ * The word has gone from @old to @deadline. If the module has let @old pass, the
+ * process may be in another time namespace, which the module learns from a call.
+ */
+static int kicked(struct kt4_queue *q, __u64 old, int64_t deadline, int64_t now)
+{
+	if (key_covers(q->slots, deadline) && (old == KTIMER4_IDLE || (int64_t)old > now))
+		return 0;
+	return q->backend->sync(q, 0);
+}
+
 int kt4_watchdog_kick(struct kt4_watchdog *dog)
 {
-	uint32_t number = id_number(dog->q, dog->id);
-	struct ktimer4_slot *slot = &dog->q->slots[number];
 	int err = queue_error(dog->q);
-	int64_t deadline;
-	__u64 when;
+	int64_t now, deadline;
+	__u64 old;
 
 	if (err)
 		return err;
 
 	/*
 	 * The clock is read after the word, so a kicker that is preempted here
-	 * cannot undo a newer kick or repeat a lapse. The timer is never
-	 * deleted, so it needs no lock.
+	 * cannot undo a newer kick or repeat a lapse.
 	 */
-	when = load(&slot->when);
+	old = load_acquire(&dog->q->slots->when);
 	do {
-		deadline = kt4_deadline(dog->timeout_ns);
-	} while ((int64_t)when < deadline && !compare_swap(&slot->when, &when, deadline));
+		now = monotonic_now();
+		deadline = time_add(now, load(&dog->timeout_ns));
+	} while (!compare_swap(&dog->q->slots->when, &old, deadline));
+	return kicked(dog->q, old, deadline, now);
+}
 
-	/* Even if another kick won: that thread may not get as far as its sync. */
-	return slot_needs_sync(slot, deadline) ? kt4__sync(dog->q, number, 0) : 0;
+int kt4_watchdog_kick_until(struct kt4_watchdog *dog, int64_t deadline_ns)
+{
+	int64_t deadline = MAX(deadline_ns, 1);
+	int err = queue_error(dog->q);
+
+	if (err)
+		return err;
+	return kicked(dog->q, exchange(&dog->q->slots->when, deadline), deadline, monotonic_now());
+}
+
+int kt4_watchdog_set_timeout(struct kt4_watchdog *dog, int64_t timeout_ns)
+{
+	int err = queue_error(dog->q);
+
+	if (err)
+		return err;
+	if (timeout_ns < 1)
+		return -EINVAL;
+	store(&dog->timeout_ns, timeout_ns);
+	return 0;
+}
+
+int kt4_watchdog_lapsed(const struct kt4_watchdog *dog)
+{
+	return queue_error(dog->q) ?: when_is_due(dog->q, load_acquire(&dog->q->slots->when));
 }
 
 int kt4_watchdog_stop(struct kt4_watchdog *dog)
 {
-	int ret = kt4_stop(dog->q, dog->id);
+	int err = queue_error(dog->q);
 
-	return ret < 0 ? ret : 0;
+	if (!err)
+		store_seq_cst(&dog->q->slots->when, KTIMER4_IDLE);
+	return err;
 }
 
 void kt4_watchdog_close(struct kt4_watchdog *dog)

@@ -9,7 +9,7 @@
 #define TIMERS 1000
 
 static atomic_int listener = -1;
-static atomic_long syscalls;
+static atomic_long syscalls, waits_begun;
 
 /* This thread is older than the filter, and so is not subject to it. */
 static int count_syscalls(struct call *call __attribute__((unused)))
@@ -23,6 +23,7 @@ static int count_syscalls(struct call *call __attribute__((unused)))
 		if (device_ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request))
 			continue;
 		syscalls++;
+		waits_begun += (uint32_t)request.data.args[1] == KTIMER4_IOC_WAIT_FD;
 		response.id = request.id;
 		device_ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 	}
@@ -32,6 +33,13 @@ static int count_syscalls(struct call *call __attribute__((unused)))
 static long syscalls_made(void)
 {
 	return atomic_exchange(&syscalls, 0);
+}
+
+static bool clock_is_a_syscall(void)
+{
+	syscalls_made();
+	kt4_now();
+	return syscalls_made();
 }
 
 FIXTURE(syscalls) {
@@ -75,10 +83,43 @@ TEST_F(syscalls, counter_sees_each_call)
 	getppid();
 	ASSERT_EQ(1, syscalls_made());
 
-	/* An earlier deadline is the one move that the kernel must hear of. */
-	for (int i = 1; i <= 10; i++)
-		ASSERT_EQ(1, kt4_reset(self->q, self->ids[0], self->deadline - i));
+	/* The kernel must hear at once of a deadline that has passed. */
+	for (int i = 0; i < 10; i++)
+		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i], 1));
 	ASSERT_EQ(10, syscalls_made());
+}
+
+TEST_F(syscalls, none_to_move_a_channel_timer_that_nobody_waits_on)
+{
+	kt4_id id;
+
+	ASSERT_EQ(0, kt4_create_chan(self->q, 0, &id));
+	syscalls_made();
+	for (int i = 0; i < TIMERS; i++)
+		ASSERT_EQ(i > 0, kt4_reset(self->q, id, i % 2 ? self->deadline - i : i));
+	ASSERT_EQ(1, kt4_delete(self->q, id));
+	ASSERT_EQ(0, syscalls_made());
+}
+
+static int call_wait_fd(struct call *call)
+{
+	return kt4_wait_fd(call->q->priv, call->id, -1, 0);
+}
+
+TEST_F(syscalls, none_to_extend_a_channel_timer_under_its_waiter)
+{
+	struct call waiter = { .fn = call_wait_fd, .q = &self->queue };
+
+	ASSERT_EQ(0, kt4_create_chan(self->q, 0, &waiter.id));
+	ASSERT_EQ(0, kt4_reset(self->q, waiter.id, self->deadline));
+	call_start(&waiter);
+	ASSERT_TRUE(eventually(waits_begun));
+	syscalls_made();
+	for (int i = 1; i <= TIMERS; i++)
+		ASSERT_EQ(1, kt4_reset(self->q, waiter.id, self->deadline + i));
+	ASSERT_EQ(0, syscalls_made());
+	ASSERT_EQ(1, kt4_reset(self->q, waiter.id, 1));
+	ASSERT_EQ(0, call_finish(&waiter));
 }
 
 TEST_F(syscalls, none_in_a_million_extensions)
@@ -89,6 +130,26 @@ TEST_F(syscalls, none_in_a_million_extensions)
 		pending += kt4_reset(self->q, self->ids[i % TIMERS], self->deadline + i) == 1;
 	ASSERT_EQ(0, syscalls_made());
 	ASSERT_EQ(1000000, pending);
+}
+
+/* The fixture's armings have opened the marks, and the kernel will not take them for days. */
+TEST_F(syscalls, none_to_move_deadlines_earlier)
+{
+	for (int i = 1; i <= 100 * TIMERS; i++)
+		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i % TIMERS], self->deadline - i * MSEC));
+	ASSERT_EQ(0, syscalls_made());
+}
+
+TEST_F(syscalls, under_one_in_a_thousand_to_create_and_arm)
+{
+	enum { COUNT = 100000 };
+	kt4_id id;
+
+	for (int i = 0; i < COUNT; i++) {
+		ASSERT_EQ(0, kt4_create(self->q, i, &id));
+		ASSERT_EQ(0, kt4_reset(self->q, id, self->deadline + i));
+	}
+	ASSERT_LT(syscalls_made(), COUNT / 1000);
 }
 
 TEST_F(syscalls, none_to_stop_and_rearm)
@@ -114,13 +175,37 @@ TEST_F(syscalls, none_to_reuse_a_slot_that_is_still_in_the_heap)
 	ASSERT_EQ(0, syscalls_made());
 }
 
-TEST_F(syscalls, few_to_arm_a_batch)
+static void count_event(void *events, const struct kt4_event *event)
+{
+	*(int *)events += event->count;
+}
+
+TEST_F(syscalls, few_to_take_ticks_that_come_together)
+{
+	int events = 0;
+
+	if (clock_is_a_syscall())
+		SKIP(return, "reading the clock is a system call here");
+	for (int i = 0; i < TIMERS; i++)
+		ASSERT_EQ(1, kt4_reset_periodic(self->q, self->ids[i], 1, self->deadline));
+	syscalls_made();
+	while (events < TIMERS)
+		ASSERT_GT(kt4_dispatch(self->q, count_event, &events, 0), 0);
+	ASSERT_LE(syscalls_made(), TIMERS / KTIMER4_FETCH_MAX + 1);
+}
+
+TEST_F(syscalls, none_to_arm_a_far_batch_and_few_for_a_near_one)
 {
 	struct kt4_arm *arms = zalloc(TIMERS, sizeof(*arms));
 
 	for (int i = 0; i < TIMERS; i++)
 		arms[i] = (struct kt4_arm){ .id = self->ids[i], .deadline_ns = self->deadline - 1 };
 	syscalls_made();
+	ASSERT_EQ(0, kt4_arm_batch(self->q, arms, TIMERS));
+	ASSERT_EQ(0, syscalls_made());
+
+	for (int i = 0; i < TIMERS; i++)
+		arms[i].deadline_ns = 1;
 	ASSERT_EQ(0, kt4_arm_batch(self->q, arms, TIMERS));
 	ASSERT_LE(syscalls_made(), TIMERS / 100);
 	free(arms);
@@ -130,8 +215,7 @@ TEST_F(syscalls, none_to_kick_a_watchdog)
 {
 	struct kt4_watchdog *dog;
 
-	kt4_now();
-	if (syscalls_made())
+	if (clock_is_a_syscall())
 		SKIP(return, "reading the clock is a system call here");
 	ASSERT_EQ(0, kt4_watchdog_open(&dog, HOUR, SIGUSR1, 0));
 	ASSERT_EQ(0, kt4_watchdog_kick(dog));

@@ -4,18 +4,21 @@
 
 DEVICE_FIXTURE(timens);
 
-/* @outside was opened before the move, and so still keeps the initial namespace's time. */
+/* Unlike the library's, a plain queue from before the move keeps the initial namespace's time. */
 static void fire_inside(struct __test_metadata *_metadata, struct queue *outside, int seconds)
 {
+	const struct queue_ops *ops = outside->ops;
 	int64_t offset = seconds * SEC, deadline;
 	struct kt4_event event;
 	struct queue inside;
 	kt4_id id, witness;
 
+	queue_close(outside);
+	ASSERT_EQ(0, queue_open(outside, &plain_ops, NULL));
 	if (!enter_time_namespace(seconds))
 		SKIP(return, "the kernel has no time namespaces");
 	pin_to_cpu(0);
-	ASSERT_EQ(0, queue_open(&inside, outside->ops, NULL));
+	ASSERT_EQ(0, queue_open(&inside, ops, NULL));
 
 	/* Not early, */
 	deadline = kt4_deadline(50 * MSEC);

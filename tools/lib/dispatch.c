@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Running handlers. A thread that is working through a batch is a dispatcher.
+ * It is on its queue's list, and shows the id of each timer from before it claims
+ * the event until the handler has returned. This is kept out of the slot, so that
+ * a handler can arm, delete and reuse its timer as cheaply as any other.
+ *
+ * A dispatcher that has the queue to itself takes no lock between events. Any
+ * thread that cares what it runs first makes it careful:
+ *
+ *	dispatcher			another thread, under dispatch_lock
+ *	store running			store careful
+ *	full barrier			full barrier
+ *	load careful			load running
+ *
+ * So either the other thread sees the id, or the dispatcher takes the lock
+ * before it claims that event.
+ *
+ * If a timer fires while its handler is running, the dispatcher that finds it
+ * holds the event back: it hides the deadline from the back end, which would
+ * otherwise offer it again and again. The handler's thread puts it back.
+ */
+
+#include <pthread.h>
+
+#include "claim.h"
+#include "timer.h"
+
+/* Other threads touch it only under dispatch_lock. */
+struct dispatcher {
+	struct kt4_queue *q;
+	struct dispatcher *next, **link;
+	__aligned_u64 running;	/* a timer, or 0 */
+	kt4_id held;		/* a timer whose event waits for us to move on, or 0 */
+	bool awaited;		/* so does a kt4_delete_sync() */
+	bool careful;		/* take the lock before each event */
+};
+
+/* How many handlers this thread is in, of any queue. */
+static __thread unsigned int handler_depth;
+
+/*
+ * Under dispatch_lock. Returns the dispatcher that is running @id, which is now
+ * careful. One that has yet to put back another timer's event is on its way to
+ * the lock, and has not begun.
+ */
+static struct dispatcher *find_running(const struct kt4_queue *q, kt4_id id)
+{
+	for (struct dispatcher *d = q->own->dispatchers; d; d = d->next) {
+		if (!load(&d->careful))
+			store_seq_cst(&d->careful, true);
+		if (load_seq_cst(&d->running) == id && (!d->held || d->held == id))
+			return d;
+	}
+	return NULL;
+}
+
+/* Returns false if the slot's word is no longer @when. */
+static bool hold_event(struct kt4_queue *q, kt4_id id, __u64 when)
+{
+	uint32_t number = id_number(q, id);
+	bool held;
+	__u64 tag;
+
+	if (slot_lock(q, id, &tag))
+		return false;
+	held = compare_swap(&q->slots[number].when, &when, KT4_NEVER);
+	if (held) {
+		q->own->extras[number].held = when;
+		tag |= TAG_HELD;
+	}
+	word_unlock(&q->slots[number].tag, tag);
+	return held;
+}
+
+/* Does nothing if the timer has been changed since, or a waiter has taken the event. */
+static void put_event_back(struct kt4_queue *q, kt4_id id)
+{
+	uint32_t number = id_number(q, id);
+	__u64 tag;
+
+	if (slot_lock(q, id, &tag))
+		return;
+	if (tag & TAG_HELD)
+		rearm_unlock(q, number, tag & ~TAG_HELD,
+			     q->own->extras[number].held & ~KTIMER4_FIRED);
+	else
+		word_unlock(&q->slots[number].tag, tag);
+}
+
+/* Drop dispatch_lock, and release what has waited for @self to move on. */
+static void unlock_and_release(struct dispatcher *self)
+{
+	struct unforked *own = self->q->own;
+	bool awaited = self->awaited;
+	kt4_id held = self->held;
+
+	self->awaited = false;
+	self->held = 0;
+	if (awaited)
+		store(&own->handlers_returned, own->handlers_returned + 1);
+	word_unlock(&own->dispatch_lock, 0);
+
+	if (awaited)
+		kt4__futex_wake(&own->handlers_returned);
+	if (held)
+		put_event_back(self->q, held);
+}
+
+static noinline bool begin_carefully(struct dispatcher *self, kt4_id id, __u64 when)
+{
+	struct kt4_queue *q = self->q;
+	struct dispatcher *other;
+
+	word_lock(&q->own->dispatch_lock);
+	store(&self->running, 0);
+	other = find_running(q, id);
+	if (!other)
+		store(&self->running, id);
+	else if (hold_event(q, id, when))
+		other->held = id;
+	store(&self->careful, q->own->dispatchers->next || tsan_present());
+	unlock_and_release(self);
+	return !other;
+}
+
+/* Move on to @id, whose word was @when. Returns false if another thread is running it. */
+static inline bool begin(struct dispatcher *self, kt4_id id, __u64 when)
+{
+	if (likely(!load(&self->careful))) {
+		store_seq_cst(&self->running, id);
+		if (likely(!load_seq_cst(&self->careful)))
+			return true;
+	}
+	return begin_carefully(self, id, when);
+}
+
+static void join(struct dispatcher *self)
+{
+	struct unforked *own = self->q->own;
+
+	word_lock(&own->dispatch_lock);
+	self->next = own->dispatchers;
+	self->link = &own->dispatchers;
+	if (self->next)
+		self->next->link = &self->next;
+	own->dispatchers = self;
+	/* ThreadSanitizer is told only of the order that locks make. */
+	self->careful = self->next || tsan_present();
+	word_unlock(&own->dispatch_lock, 0);
+	handler_depth++;
+}
+
+/* Also runs if a handler is cancelled, ends its thread or throws an exception. */
+static void leave(void *dispatcher)
+{
+	struct dispatcher *self = dispatcher;
+
+	handler_depth--;
+	word_lock(&self->q->own->dispatch_lock);
+	*self->link = self->next;
+	if (self->next)
+		self->next->link = self->link;
+	unlock_and_release(self);
+}
+
+/* Returns how many of the candidates from @found to @end still had an event for us. */
+static int run_batch(struct kt4_queue *q, const struct ktimer4_candidate *found,
+		     const struct ktimer4_candidate *end, kt4_handler *handler, void *arg)
+{
+	struct dispatcher self = { .q = q };
+	struct kt4_event event;
+	int handled = 0;
+
+	join(&self);
+	pthread_cleanup_push(leave, &self);
+	/* A handler may shut the queue down, or fork. */
+	for (; found < end && found->slot < queue_limit(q); found++) {
+		uint32_t number = found->slot;
+		__u64 tag = load_acquire(&q->slots[number].tag);
+
+		if (likely(begin(&self, tag_id(tag, number), found->when) &&
+			   claim(q, number, tag, found->when, &event))) {
+			handler(arg, &event);
+			handled++;
+		}
+	}
+	pthread_cleanup_pop(true);
+	return handled;
+}
+
+int kt4_dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t until_ns)
+{
+	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
+	int count, handled;
+
+	do {
+		count = fetch(q, found, until_ns);
+		if (count <= 0)
+			return count;
+		handled = run_batch(q, found, found + count, handler, arg);
+	} while (!handled);
+	return handled;
+}
+
+static void wait_for_handler(struct kt4_queue *q, kt4_id id)
+{
+	struct unforked *own = q->own;
+	struct dispatcher *d;
+
+	word_lock(&own->dispatch_lock);
+	while ((d = find_running(q, id))) {
+		uint32_t returned = own->handlers_returned;
+
+		d->awaited = true;
+		word_unlock(&own->dispatch_lock, 0);
+		kt4__futex_wait(&own->handlers_returned, returned, KT4_NEVER);
+		word_lock(&own->dispatch_lock);
+	}
+	word_unlock(&own->dispatch_lock, 0);
+}
+
+int kt4_delete_sync(struct kt4_queue *q, kt4_id id)
+{
+	int ret = kt4_delete(q, id);
+
+	if (id && ret != -ECHILD && !handler_depth)
+		wait_for_handler(q, id);
+	return ret;
+}

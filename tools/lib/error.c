@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+
+#include <errno.h>
+#include <linux/ktimer4.h>
+#include <string.h>
+
+#include "ktimer4.h"
+
+#define PARAMETERS	"/sys/module/ktimer4/parameters/"
+
+const char *kt4_strerror(int error)
+{
+	switch (error) {
+	case -ENODEV:
+		return "the module is not loaded, or there is no " KTIMER4_DEVICE
+		       ": run 'modprobe ktimer4' or 'insmod ktimer4.ko'";
+	case -EPROTO:
+		return "the loaded module is older than the library: upgrade it, and load it again";
+	case -EACCES:
+		return "no permission for " KTIMER4_DEVICE
+		       ": join the ktimer4 group and log in again, or run as root";
+	case -E2BIG:
+		return "max_timers is above the limit: ask for fewer, or raise " PARAMETERS
+		       "max_timers";
+	case -EAGAIN:
+		return "mlockall() cannot lock the queue: lower max_timers, or raise 'ulimit -l'";
+	case -EMFILE:
+		return "the process has too many open files: close some, or raise 'ulimit -n'";
+	case -ENFILE:
+		return "the system has too many open files: raise /proc/sys/fs/file-max";
+	case -EBADF:
+		return "the descriptor is not open: get it from kt4_fd() before fork()";
+	case -ENOMEM:
+		return "out of memory: delete timers, or raise the cgroup's or process's limit";
+	case -ENOSPC:
+		return "the queue is full: delete timers, or open it with a larger max_timers";
+	case -EDQUOT:
+		return "this user has too many timers: see 'ktimer4 list', or raise " PARAMETERS
+		       "max_user_timers";
+	case -ENOENT:
+		return "no such timer: it has been deleted, or belongs to another queue";
+	case -EINVAL:
+		return "an option, time or signal is out of range, or the timer is not a channel";
+	case -EOPNOTSUPP:
+		return "the queue's clock is real: open it with KT4_MANUAL_CLOCK to advance it";
+	case -EINTR:
+		return "a signal handler interrupted the wait: call again to go on waiting";
+	case -ESRCH:
+		return "the watchdog's thread does not exist: name it by its gettid()";
+	case -EPERM:
+		return "no permission to signal that thread: open the watchdog as its user";
+	case -ESHUTDOWN:
+		return "the queue has been shut down: close it, and open another";
+	case -ECHILD:
+		return "the queue belongs to the parent process: open a new one after fork()";
+	default:
+		return strerror(-(unsigned int)error);
+	}
+}

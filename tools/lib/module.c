@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* The back end that is a mapped queue of /dev/ktimer4. */
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "queue.h"
+
+#define FEATURES	(KTIMER4_FEATURE_MARKS | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS)
+
+static int call(const struct kt4_queue *q, unsigned long command, uintptr_t arg)
+{
+	int ret = ioctl(q->fd, command, arg);
+
+	return ret < 0 ? -errno : ret;
+}
+
+/*
+ * ioctl() is no cancellation point, so allow cancellation at any instruction
+ * around it. None of the calls that block takes an event, so none is lost. This
+ * needs a frame of its own, as the callers' clean-ups cover only their calls.
+ */
+static noinline int call_cancellably(const struct kt4_queue *q, unsigned long command, void *arg)
+{
+	int type, ret;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+	ret = call(q, command, (uintptr_t)arg);
+	pthread_setcanceltype(type, NULL);
+	return ret;
+}
+
+static int call_until(const struct kt4_queue *q, unsigned long command, void *arg, int64_t until)
+{
+	return until > 0 ? call_cancellably(q, command, arg) : call(q, command, (uintptr_t)arg);
+}
+
+static int module_grow(struct kt4_queue *q, uint32_t slots)
+{
+	return call(q, KTIMER4_IOC_GROW, slots);
+}
+
+static int module_sync(struct kt4_queue *q, uint32_t number)
+{
+	return call(q, KTIMER4_IOC_SYNC, number);
+}
+
+static int module_sync_many(struct kt4_queue *q, const uint32_t *numbers, uint32_t count)
+{
+	struct ktimer4_array array = { .items = (uintptr_t)numbers, .count = count };
+
+	return call(q, KTIMER4_IOC_SYNC_MANY, (uintptr_t)&array);
+}
+
+static int module_fetch(struct kt4_queue *q, struct ktimer4_candidate *found, int64_t until)
+{
+	struct ktimer4_fetch fetch = {
+		.candidates = (uintptr_t)found,
+		.until_ns = until,
+		.count = KTIMER4_FETCH_MAX,
+		.flags = KTIMER4_BLOCK,
+	};
+
+	/* Valgrind cannot see the kernel write through the pointer. */
+	explicit_bzero(found, KTIMER4_FETCH_MAX * sizeof(*found));
+	return call_until(q, KTIMER4_IOC_FETCH, &fetch, until);
+}
+
+static int module_wait(struct kt4_queue *q, uint32_t number, int64_t until)
+{
+	struct ktimer4_wait wait = { .id = number, .until_ns = until, .flags = KTIMER4_BLOCK };
+
+	return call_until(q, KTIMER4_IOC_WAIT, &wait, until);
+}
+
+static int module_wait_fd(struct kt4_queue *q, uint32_t number, int fd, short events)
+{
+	struct ktimer4_wait_fd wait = { .slot = number, .fd = fd, .events = (uint16_t)events };
+
+	return call_cancellably(q, KTIMER4_IOC_WAIT_FD, &wait);
+}
+
+static int module_sleep(struct kt4_queue *q, int64_t deadline)
+{
+	struct ktimer4_sleep sleep = { .deadline_ns = deadline };
+
+	return call_cancellably(q, KTIMER4_IOC_SLEEP, &sleep);
+}
+
+static int module_shutdown(struct kt4_queue *q)
+{
+	return call(q, KTIMER4_IOC_SHUTDOWN, 0);
+}
+
+static size_t mapping_size(const struct kt4_queue *q, bool has_marks)
+{
+	return slots_size(q->max_timers) + (has_marks ? marks_size(q->max_timers) : 0);
+}
+
+static void module_close(struct kt4_queue *q, bool forked)
+{
+	if (!forked)
+		munmap(q->slots, mapping_size(q, q->marks));
+	close(q->fd);
+}
+
+static const struct backend module_backend = {
+	.kind = KT4_BACKEND_MODULE,
+	.grow = module_grow,
+	.sync = module_sync,
+	.sync_many = module_sync_many,
+	.fetch = module_fetch,
+	.wait = module_wait,
+	.wait_fd = module_wait_fd,
+	.sleep = module_sleep,
+	.shutdown = module_shutdown,
+	.close = module_close,
+};
+
+static int open_device(void)
+{
+	int fd = open(KTIMER4_DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	/* Keep -ENOENT for timers. A device cgroup refuses with EPERM. */
+	if (errno == ENOENT || errno == ENXIO)
+		return -ENODEV;
+	return errno == EPERM ? -EACCES : -errno;
+}
+
+static int open_via(int via)
+{
+	int fd = ioctl(via, KTIMER4_IOC_OPEN, 0);
+
+	if (fd >= 0)
+		return fd;
+	/* Other files refuse a command that they do not know with either. */
+	return errno == ENOTTY || errno == EINVAL ? -ENODEV : -errno;
+}
+
+static int set_up(struct kt4_queue *q, const struct kt4_options *options,
+		  const struct ktimer4_watchdog *watchdog)
+{
+	struct ktimer4_setup setup = {
+		.flags = KTIMER4_MAPPED | KTIMER4_OWNED | KTIMER4_TAGS,
+		.max_timers = options->max_timers,
+		.slack_ns = options->slack_ns,
+	};
+	struct ktimer4_info info;
+	int err;
+
+	err = call(q, KTIMER4_IOC_INFO, (uintptr_t)&info);
+	if (err)
+		return err;
+	if ((info.features & FEATURES) != FEATURES)
+		return -EPROTO;
+
+	if (!watchdog)
+		setup.flags |= KTIMER4_MARKS;
+	err = call(q, KTIMER4_IOC_SETUP, (uintptr_t)&setup) ?:
+	      call(q, KTIMER4_IOC_INFO, (uintptr_t)&info);
+	if (!err && watchdog)
+		err = call(q, KTIMER4_IOC_WATCHDOG, (uintptr_t)watchdog);
+	q->max_timers = info.max_timers;
+	return err;
+}
+
+static int map(struct kt4_queue *q, bool has_marks)
+{
+	char *memory = mmap(NULL, mapping_size(q, has_marks), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    q->fd, 0);
+
+	if (memory == MAP_FAILED)
+		return -errno;
+	q->slots = (void *)memory;
+	if (has_marks)
+		q->marks = (void *)(memory + slots_size(q->max_timers));
+	return 0;
+}
+
+int kt4__module_open(struct kt4_queue *q, const struct kt4_options *options, const int *via,
+		     const struct ktimer4_watchdog *watchdog)
+{
+	int err;
+
+	q->fd = via ? open_via(*via) : open_device();
+	if (q->fd < 0)
+		return q->fd;
+	q->backend = &module_backend;
+	err = set_up(q, options, watchdog) ?: map(q, !watchdog);
+	if (err)
+		close(q->fd);
+	return err;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "atomic.h"
+#include "clock.h"
+#include "schedule.h"
+
+/* How many stale keys a fetch corrects before they are due, to spare a wake-up for each. */
+#define LOOK_AHEAD	64
+
+static uint32_t chunks_for(uint32_t slots)
+{
+	return howmany(KT4_ROOT + slots, KT4_CHUNK_ENTRIES);
+}
+
+/* One mapping holds every array, and costs memory only where it is touched. */
+int kt4__schedule_open(struct schedule *s, uint32_t max_timers, int64_t slack)
+{
+	size_t marks = slots_size(max_timers), entries = marks + marks_size(max_timers);
+	size_t chunks = entries + chunks_for(max_timers) * KT4_CHUNK_SIZE;
+	size_t positions = chunks + chunks_for(max_timers) * sizeof(*s->chunks);
+	char *memory;
+
+	s->size = positions + max_timers * sizeof(*s->positions);
+	memory = mmap(NULL, s->size, PROT_READ | PROT_WRITE,
+		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (memory == MAP_FAILED)
+		return -errno;
+	/* Without huge pages there is nothing to turn off, so that may fail. */
+	madvise(memory, s->size, MADV_NOHUGEPAGE);
+	if (madvise(memory, s->size, MADV_DONTFORK)) {
+		munmap(memory, s->size);
+		return -ENOMEM;
+	}
+
+	s->slots = (void *)memory;
+	s->marks = (void *)(memory + marks);
+	s->entries = (void *)(memory + entries);
+	s->chunks = (void *)(memory + chunks);
+	s->positions = (void *)(memory + positions);
+	s->slack = slack;
+	s->marks->key = KT4_NEVER;
+	kt4_heap_init(&s->heap);
+	return 0;
+}
+
+void kt4__schedule_close(struct schedule *s)
+{
+	munmap(s->slots, s->size);
+}
+
+/* Make the schedule ready for @slots in all. */
+void kt4__schedule_grow(struct schedule *s, uint32_t slots)
+{
+	for (; s->nr_chunks < chunks_for(slots); s->nr_chunks++)
+		s->chunks[s->nr_chunks] = &s->entries[s->nr_chunks * KT4_CHUNK_ENTRIES];
+	kt4_heap_set_chunks(&s->heap, s->chunks);
+	for (; s->nr_slots < slots; s->nr_slots++)
+		store(&s->slots[s->nr_slots].key, KT4_NEVER);
+}
+
+static int64_t add_slack(const struct schedule *s, int64_t deadline)
+{
+	int64_t past = s->slack ? deadline % s->slack : 0;
+
+	return past ? time_add(deadline, s->slack - past) : deadline;
+}
+
+static bool is_chan(const struct ktimer4_slot *slot)
+{
+	return load_seq_cst(&slot->tag) & KTIMER4_TAG_CHAN;
+}
+
+/* Whether a slot whose word was @when belongs in the heap. */
+static bool will_fire(const struct ktimer4_slot *slot, __u64 when)
+{
+	return when != KTIMER4_IDLE && when < KT4_NEVER && !is_chan(slot);
+}
+
+/* Read a slot's word so that any thread that arms it from now on calls sync. */
+static __u64 withdraw_key(struct ktimer4_slot *slot)
+{
+	store_seq_cst(&slot->key, KT4_NEVER);
+	return load_seq_cst(&slot->when);
+}
+
+/* Take note of a slot's word. Returns when its waiters should wake; 0 if they should now. */
+int64_t kt4__schedule_sync(struct schedule *s, uint32_t number, int64_t now)
+{
+	struct ktimer4_slot *slot = &s->slots[number];
+	__u32 *pos = &s->positions[number];
+	__u64 when = withdraw_key(slot);
+	bool due = (int64_t)when <= now;
+	int64_t key;
+
+	if (when == KTIMER4_IDLE)
+		return KT4_NEVER;
+
+	/* A deadline in the past goes behind those that are due, so it cannot starve them. */
+	key = due ? now : add_slack(s, when);
+	if (will_fire(slot, when)) {
+		if (!*pos)
+			kt4_heap_push(&s->heap, pos, key);
+		else if (key < kt4_heap_at(&s->heap, *pos)->key)
+			kt4_heap_update(&s->heap, *pos, key);
+		store(&slot->key, when);
+	}
+	return due ? 0 : key;
+}
+
+/* Fire, move or drop the slot at the top of the heap. */
+static void run_top(struct schedule *s, int64_t now)
+{
+	struct kt4_entry *top = s->heap.root;
+	uint32_t number = top->pos - s->positions;
+	struct ktimer4_slot *slot = &s->slots[number];
+	int64_t old_key = load(&slot->key), key = top->key;
+	__u64 when = withdraw_key(slot);
+
+	if (will_fire(slot, when) && ((int64_t)when > key || key > now)) {
+		kt4_heap_update(&s->heap, KT4_ROOT, add_slack(s, when));
+		/* Only a sync may lower the key, since only that wakes the slot's waiters. */
+		store(&slot->key, MAX((int64_t)when, old_key));
+		return;
+	}
+
+	kt4_heap_remove(&s->heap, KT4_ROOT);
+	s->positions[number] = 0;
+	if (will_fire(slot, when) && compare_swap(&slot->when, &when, when | KTIMER4_FIRED))
+		s->fired[s->nr_fired++] = (struct ktimer4_candidate){
+			.when = when | KTIMER4_FIRED,
+			.slot = number,
+		};
+}
+
+static bool top_is_stale(const struct schedule *s)
+{
+	const struct ktimer4_slot *slot = &s->slots[s->heap.root->pos - s->positions];
+	__u64 when = load(&slot->when);
+
+	return !will_fire(slot, when) || (int64_t)when > kt4_heap_min(&s->heap);
+}
+
+static void drop_claimed(struct schedule *s)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < s->nr_fired; i++) {
+		const struct ktimer4_slot *slot = &s->slots[s->fired[i].slot];
+
+		if (load(&slot->when) == s->fired[i].when && !is_chan(slot))
+			s->fired[kept++] = s->fired[i];
+	}
+	s->nr_fired = kept;
+}
+
+/* Store the oldest slots that have fired and are unclaimed, and return how many. */
+int kt4__schedule_fetch(struct schedule *s, struct ktimer4_candidate *found, int64_t now)
+{
+	int ahead = LOOK_AHEAD;
+
+	drop_claimed(s);
+	while (s->nr_fired < KTIMER4_FETCH_MAX && s->heap.len &&
+	       (kt4_heap_min(&s->heap) <= now || (ahead-- > 0 && top_is_stale(s))))
+		run_top(s, now);
+	memcpy(found, s->fired, s->nr_fired * sizeof(*found));
+	return s->nr_fired;
+}
