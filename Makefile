@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR) CONFIG_DEBUG_INFO_BTF_MODULES=
 
 .PHONY: all module tools demo shell test test-debug test-stock test-kernels test-arm64 \
-	test-kcsan torture coverage lint clean help
+	test-kcsan test-library torture coverage lint clean help
 
 all: module tools ## Build the module, library, CLI and examples here [KDIR=headers]
 
@@ -19,7 +19,7 @@ module:
 		exit 1; }
 	+@$(kbuild) modules
 
-tools:
+tools: ## Build only the library, CLI and examples, which need no kernel headers
 	@$(MAKE) -C tools
 
 demo: ## Run the examples in a VM [KERNEL=6.12|host]
@@ -30,6 +30,9 @@ shell: ## Open a shell in a VM with the module loaded [KERNEL=6.12|host]
 
 test: ## Run KUnit on UML, then the selftests on Linux 6.12 [ONLY=glob]
 	@scripts/run-suites 'kunit uml' 'selftests 6.12' 'counted 6.12' 'isolated 6.12' 'small 6.12'
+
+test-library: ## Run the library's tests under ASan, TSan and valgrind [ONLY=glob]
+	@scripts/run-suites 'host asan' 'host tsan' 'host valgrind' 'sanitized 6.12'
 
 test-debug: ## Run KUnit and the selftests under KASAN, UBSAN, lockdep and kmemleak
 	@scripts/run-suites 'kunit debug' 'selftests debug' 'lockdep debug'

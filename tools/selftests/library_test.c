@@ -7,8 +7,10 @@
 
 #include "harness.h"
 
-QUEUE_FIXTURE(library);
-QUEUE_VARIANT(library, mapped);
+LIBRARY_FIXTURE(library);
+
+QUEUE_FIXTURE(module);
+QUEUE_VARIANT(module, mapped);
 
 TEST(deadline_saturates)
 {
@@ -21,7 +23,7 @@ TEST(deadline_saturates)
 	EXPECT_EQ(KT4_NEVER, kt4_deadline(INT64_MAX - before + 1));
 }
 
-TEST(reserved_options_must_be_zero)
+TEST(unknown_options_are_refused)
 {
 	struct kt4_queue *q;
 
@@ -31,6 +33,8 @@ TEST(reserved_options_must_be_zero)
 		options.reserved[i] = 1;
 		ASSERT_EQ(-EINVAL, kt4_open(&q, &options));
 	}
+	for (uint64_t flag = KT4_MANUAL_CLOCK << 1; flag; flag <<= 1)
+		ASSERT_EQ(-EINVAL, kt4_open(&q, &(struct kt4_options){ .flags = flag }));
 }
 
 TEST(missing_device_says_what_to_do)
@@ -58,12 +62,39 @@ TEST(lack_of_permission_says_what_to_do)
 	ASSERT_NE(NULL, strstr(kt4_strerror(-EACCES), "group"));
 }
 
-TEST(open_reports_a_lack_of_descriptors)
+/* Allow one more descriptor at a time. A failure that leaked one would use that up. */
+TEST_F(library, open_reports_a_lack_of_descriptors)
 {
-	struct kt4_queue *q;
+	struct rlimit limit;
+	rlim_t first_free;
+	int ret;
 
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 }));
-	ASSERT_EQ(-EMFILE, kt4_open(&q, NULL));
+	queue_close(&self->q);
+	first_free = dup(0);
+	close(first_free);
+	ASSERT_EQ(0, getrlimit(RLIMIT_NOFILE, &limit));
+	for (limit.rlim_cur = first_free;; limit.rlim_cur++) {
+		struct queue q;
+
+		ASSERT_LE(limit.rlim_cur, first_free + 3);
+		ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &limit));
+		ret = queue_open(&q, variant->ops, NULL);
+		if (!ret)
+			break;
+		ASSERT_EQ(-EMFILE, ret);
+	}
+	ASSERT_GT(limit.rlim_cur, first_free);
+}
+
+TEST(each_error_of_the_library_has_advice)
+{
+	static const int errors[] = {
+		ENODEV, EPROTO, EACCES, E2BIG, EAGAIN, EMFILE, ENFILE, EBADF, ENOMEM, ENOSPC,
+		EDQUOT, ENOENT, EINVAL, EOPNOTSUPP, EINTR, ESRCH, EPERM, ESHUTDOWN, ECHILD,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		EXPECT_STRNE(strerror(errors[i]), kt4_strerror(-errors[i]));
 }
 
 TEST(every_error_has_a_message)
@@ -91,8 +122,8 @@ TEST_F(library, batch_reports_each_result)
 
 	REOPEN(.max_timers = 3);
 	arms[1].id = armed_timer(&self->q, 11, kt4_deadline(HOUR));
-	ASSERT_EQ(0, kt4_arm_batch(self->q.priv, arms, 0));
-	ASSERT_EQ(-ENOENT, kt4_arm_batch(self->q.priv, arms, ARRAY_SIZE(arms)));
+	ASSERT_EQ(0, kt4_arm_batch(LIB, arms, 0));
+	ASSERT_EQ(-ENOENT, kt4_arm_batch(LIB, arms, ARRAY_SIZE(arms)));
 	for (size_t i = 0; i < ARRAY_SIZE(arms); i++) {
 		ASSERT_EQ(results[i], arms[i].result)
 			TH_LOG("in arm %zu", i);
@@ -114,7 +145,7 @@ TEST_F(library, batch_may_exceed_the_devices_limit)
 
 	for (int i = 0; i < COUNT; i++)
 		arms[i] = (struct kt4_arm){ .cookie = i, .deadline_ns = 1 + i };
-	ASSERT_EQ(0, kt4_arm_batch(self->q.priv, arms, COUNT));
+	ASSERT_EQ(0, kt4_arm_batch(LIB, arms, COUNT));
 	for (int i = 0; i < COUNT; i++) {
 		ASSERT_EQ(1, queue_next(&self->q, &event, 0));
 		ASSERT_LT(event.cookie, COUNT);
@@ -125,11 +156,87 @@ TEST_F(library, batch_may_exceed_the_devices_limit)
 	free(arms);
 }
 
+/* With the module, most of these armings only mark their slots. */
+TEST_F(library, timers_armed_in_a_burst_come_in_order)
+{
+	enum { COUNT = 5000, STRIDE = 2003 };
+	kt4_id *ids = armed_timers(&self->q, COUNT, kt4_deadline(HOUR), 0);
+	int64_t lead = 10 * MSEC, start;
+	struct kt4_event event;
+
+	do {
+		lead *= 2;
+		start = kt4_deadline(lead);
+		for (int i = COUNT - 1; i >= 0; i--)
+			ASSERT_EQ(1, kt4_reset(LIB, ids[i], start + i * STRIDE % COUNT * USEC));
+	} while (kt4_now() >= start);
+
+	for (int i = 0; i < COUNT; i++) {
+		ASSERT_EQ(1, kt4_next(LIB, &event, kt4_deadline(PATIENCE)));
+		ASSERT_EQ(start + i * USEC, event.deadline_ns);
+	}
+	ASSERT_GE(kt4_now(), event.deadline_ns);
+	free(ids);
+}
+
+/* Nobody reads the queue, so nothing but the call itself can notice the deadline. */
+TEST_F(library, wait_that_does_not_block_sees_a_due_timer)
+{
+	enum { COUNT = 100 };
+	int64_t deadline = kt4_deadline(5 * MSEC);
+	kt4_id *ids = armed_timers(&self->q, COUNT, deadline, 0);
+	struct kt4_event event;
+
+	sleep_until(deadline);
+	for (int i = 0; i < COUNT; i++) {
+		ASSERT_EQ(1, kt4_wait(LIB, ids[i], &event, 0));
+		ASSERT_EQ(deadline, event.deadline_ns);
+	}
+	ASSERT_QUIET(&self->q, MSEC);
+	free(ids);
+}
+
+#define PLAYERS 4
+
+static _Atomic kt4_id spare;
+
+/* Swap a new timer for the spare one, which another thread is likely to have made. */
+static int replace_spare(struct call *call)
+{
+	int ret = 0;
+
+	for (int i = 0; ret >= 0 && i < 20000; i++) {
+		kt4_id id;
+
+		ret = queue_create(call->q, 0, &id) ?:
+		      queue_delete(call->q, atomic_exchange(&spare, id));
+	}
+	return ret;
+}
+
+TEST_F(library, threads_can_use_every_slot_and_no_more)
+{
+	struct call players[PLAYERS];
+	kt4_id id;
+
+	REOPEN(.max_timers = PLAYERS + 1);
+	spare = new_timer(&self->q, 0);
+	for (int i = 0; i < PLAYERS; i++) {
+		players[i] = (struct call){ .fn = replace_spare, .q = &self->q };
+		call_start(&players[i]);
+	}
+	for (int i = 0; i < PLAYERS; i++)
+		EXPECT_EQ(0, call_finish(&players[i]));
+	for (int i = 0; i < PLAYERS; i++)
+		ASSERT_EQ(0, kt4_create(LIB, 0, &id));
+	ASSERT_EQ(-ENOSPC, kt4_create(LIB, 0, &id));
+}
+
 /*
  * Reaching the last generation would take years, so write it into the slot's
  * tag, which holds the id above its low 8 bits on a queue this small.
  */
-TEST_F(library, ids_do_not_wrap)
+TEST_F(module, ids_do_not_wrap)
 {
 	enum { ROUNDS = 8 };
 	kt4_id ids[ROUNDS], slot, id;

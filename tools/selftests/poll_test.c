@@ -7,6 +7,10 @@
 
 DEVICE_FIXTURE(descriptor);
 
+/* What also holds without the module, whose descriptor may be readable with no event. */
+DEVICE_FIXTURE(any);
+QUEUE_VARIANT(any, process);
+
 static int watch(int fd, uint32_t events)
 {
 	struct epoll_event event = { .events = events };
@@ -22,7 +26,7 @@ static int ready(int epoll, int64_t timeout)
 	return epoll_wait(epoll, &event, 1, timeout / MSEC) < 0 ? -errno : (int)event.events;
 }
 
-TEST_F(descriptor, readable_while_events_remain)
+TEST_F(any, readable_while_events_remain)
 {
 	enum { COUNT = 2 * KTIMER4_FETCH_MAX + 1 };
 	int epoll = watch(self->q.fd, EPOLLIN);
@@ -38,6 +42,8 @@ TEST_F(descriptor, readable_while_events_remain)
 		ASSERT_EQ(EPOLLIN, ready(epoll, 0));
 		ASSERT_EQ(1, queue_next(&self->q, &event, 0));
 	}
+	if (variant->ops == &process_ops)
+		ASSERT_QUIET(&self->q, 0);
 	ASSERT_EQ(0, poll_until(self->q.fd, 0));
 	ASSERT_EQ(0, ready(epoll, 0));
 }
@@ -75,6 +81,29 @@ TEST_F(descriptor, each_firing_is_an_edge)
 	}
 }
 
+TEST_F(any, edge_comes_for_a_reader_that_takes_all_events)
+{
+	int epoll = watch(self->q.fd, EPOLLIN | EPOLLET);
+	kt4_id id = new_timer(&self->q, 0);
+	struct kt4_event event;
+
+	for (int i = 0; i < 6; i++) {
+		int64_t deadline = kt4_deadline(i % 3 * MSEC);
+		int taken = 0;
+
+		/* The first deadline leaves a stale key. */
+		ASSERT_EQ(0, queue_reset(&self->q, id, deadline - MSEC / 2));
+		ASSERT_EQ(1, queue_reset(&self->q, id, deadline));
+		while (!taken) {
+			ASSERT_EQ(EPOLLIN, ready(epoll, PATIENCE));
+			while (queue_next(&self->q, &event, 0) == 1)
+				taken++;
+		}
+		ASSERT_EQ(1, taken);
+		ASSERT_GE(kt4_now(), deadline);
+	}
+}
+
 static void add_status_flags(struct __test_metadata *_metadata, int fd, int flags)
 {
 	ASSERT_EQ(0, fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | flags));
@@ -102,7 +131,7 @@ TEST_F(descriptor, nonblock_gives_eagain)
 }
 
 /* Event loops set O_NONBLOCK on whatever they are given. */
-TEST_F(descriptor, nonblock_spares_sleeps_and_timed_waits)
+TEST_F(any, nonblock_spares_sleeps_and_timed_waits)
 {
 	int64_t deadline = kt4_deadline(5 * MSEC);
 	struct kt4_event event;
@@ -156,7 +185,7 @@ static int call_poll(struct call *call)
 	return poll_until(call->q->fd, KT4_NEVER);
 }
 
-TEST_F(descriptor, shutdown_releases_blocked_callers)
+TEST_F(any, shutdown_releases_blocked_callers)
 {
 	struct call poller = { .fn = call_poll, .q = &self->q }, calls[] = {
 		{ .fn = call_next, .q = &self->q },
@@ -172,23 +201,30 @@ TEST_F(descriptor, shutdown_releases_blocked_callers)
 	ASSERT_EQ(0, queue_shutdown(&self->q));
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
 		ASSERT_EQ(-ESHUTDOWN, call_finish(&calls[i]));
-	ASSERT_TRUE(call_finish(&poller) & POLLHUP);
+	ASSERT_TRUE(call_finish(&poller) & (variant->ops == &process_ops ? POLLIN : POLLHUP));
 }
 
-TEST_F(descriptor, shutdown_discards_and_refuses)
+TEST_F(descriptor, shutdown_discards)
 {
 	int epoll = watch(self->q.fd, EPOLLIN);
-	kt4_id id = armed_timer(&self->q, 0, 1), unused;
 	struct ktimer4_info info;
-	struct kt4_event event;
 
+	armed_timer(&self->q, 0, 1);
 	armed_timer(&self->q, 0, kt4_deadline(HOUR));
 	ASSERT_EQ(0, fdinfo(self->q.fd, "shutdown"));
 	ASSERT_EQ(0, queue_shutdown(&self->q));
 	EXPECT_EQ(1, fdinfo(self->q.fd, "shutdown"));
 	EXPECT_TRUE(ready(epoll, 0) & EPOLLHUP);
 	EXPECT_TRUE(heaps_drain());
+	EXPECT_EQ(0, device_ioctl(self->q.fd, KTIMER4_IOC_INFO, &info));
+}
 
+TEST_F(any, shutdown_refuses)
+{
+	kt4_id id = armed_timer(&self->q, 0, 1), unused;
+	struct kt4_event event;
+
+	ASSERT_EQ(0, queue_shutdown(&self->q));
 	EXPECT_EQ(-ESHUTDOWN, queue_next(&self->q, &event, 0));
 	EXPECT_EQ(-ESHUTDOWN, queue_wait(&self->q, id, &event, 0));
 	EXPECT_EQ(-ESHUTDOWN, queue_sleep(&self->q, HOUR));
@@ -199,7 +235,6 @@ TEST_F(descriptor, shutdown_discards_and_refuses)
 	EXPECT_EQ(-ESHUTDOWN, queue_stop(&self->q, id));
 	EXPECT_EQ(-ESHUTDOWN, queue_delete(&self->q, id));
 	EXPECT_EQ(-ESHUTDOWN, queue_shutdown(&self->q));
-	EXPECT_EQ(0, device_ioctl(self->q.fd, KTIMER4_IOC_INFO, &info));
 }
 
 TEST_HARNESS_MAIN

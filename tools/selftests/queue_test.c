@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ids, capacity, fire-and-forget timers and slack, on both kinds of queue. */
+/* Ids, capacity, fire-and-forget timers and slack, on every kind of queue. */
 #include "harness.h"
 
 DEVICE_FIXTURE(queue);
+QUEUE_VARIANT(queue, process);
 
 static void assert_no_such_timer(struct __test_metadata *_metadata, struct queue *q, kt4_id id)
 {
@@ -68,7 +69,8 @@ TEST_F(queue, handler_deletes_a_timer_of_its_batch)
 	ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
 	/* This fires the second timer too, if the read has not. */
 	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
-	ASSERT_EQ(2, fdinfo(self->q.fd, "fired"));
+	if (variant->ops != &process_ops)
+		ASSERT_EQ(2, fdinfo(self->q.fd, "fired"));
 	ASSERT_EQ(1, queue_delete(&self->q, ids[!event.cookie]));
 	successor = armed_timer(&self->q, 7, kt4_deadline(HOUR));
 	ASSERT_QUIET(&self->q, 5 * MSEC);
@@ -90,7 +92,7 @@ TEST_F(queue, full_queue_refuses_until_a_delete)
 	ASSERT_EQ(-ENOSPC, queue_after(&self->q, 0, 0));
 	ASSERT_EQ(1, queue_delete(&self->q, ids[1]));
 	ASSERT_EQ(0, queue_create(&self->q, 0, &id));
-	ASSERT_EQ(2, fdinfo(self->q.fd, "armed"));
+	ASSERT_EQ(2, timers_armed(&self->q));
 	free(ids);
 }
 
@@ -148,7 +150,7 @@ TEST_F(queue, huge_slack_does_not_wrap)
 	ASSERT_FIRES(&self->q, near, deadline);
 	for (int i = 0; i < NR_HUGE; i++) {
 		ASSERT_QUIET(&slack[i], 0);
-		ASSERT_EQ(2, fdinfo(slack[i].fd, "armed"));
+		ASSERT_EQ(2, timers_armed(&slack[i]));
 		queue_close(&slack[i]);
 	}
 }
@@ -156,12 +158,13 @@ TEST_F(queue, huge_slack_does_not_wrap)
 TEST_F(queue, bad_options_are_refused)
 {
 	struct kt4_options negative = { .slack_ns = -1 };
-	struct kt4_options large = { .max_timers = module_param("max_timers") + 1 };
+	uint32_t limit = variant->ops == &process_ops ? 1 << 24 : module_param("max_timers");
+	struct kt4_options large = { .max_timers = limit + 1 };
 	struct queue q;
 
 	ASSERT_EQ(-EINVAL, queue_open(&q, variant->ops, &negative));
 	ASSERT_EQ(-E2BIG, queue_open(&q, variant->ops, &large));
-	REOPEN(.max_timers = large.max_timers - 1);
+	REOPEN(.max_timers = limit);
 }
 
 TEST_HARNESS_MAIN

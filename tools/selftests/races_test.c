@@ -21,6 +21,7 @@ static int other_cpu(void)
 }
 
 TIMER_FIXTURE(races);
+QUEUE_VARIANT(races, process);
 
 /* Count events until the one of call->id. */
 static int count_events(struct call *call)
@@ -105,6 +106,7 @@ TEST_F(adjusting, reset_from_another_cpu)
 }
 
 DEVICE_FIXTURE(sharing);
+QUEUE_VARIANT(sharing, process);
 
 static _Atomic kt4_id victim;
 static atomic_int hits, misses;

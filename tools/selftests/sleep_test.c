@@ -4,11 +4,15 @@
 #include "harness.h"
 
 DEVICE_FIXTURE(sleeping);
+QUEUE_VARIANT(sleeping, process);
 
 static int call_sleep_ioctl(struct call *call)
 {
 	struct ktimer4_sleep sleep = { .deadline_ns = kt4_deadline(HOUR) };
 
+	/* Without the module, the nearest thing is a wait with a time limit. */
+	if (call->q->ops == &process_ops)
+		return queue_next(call->q, &call->event, sleep.deadline_ns);
 	return device_ioctl(call->q->fd, KTIMER4_IOC_SLEEP, &sleep);
 }
 
@@ -101,7 +105,7 @@ TEST_F(sleeping, huge_delays_do_not_wrap)
 
 	ASSERT_FIRES(&self->q, near, deadline);
 	ASSERT_QUIET(&self->q, 0);
-	ASSERT_EQ(NR_HUGE, fdinfo(self->q.fd, "armed"));
+	ASSERT_EQ(NR_HUGE, timers_armed(&self->q));
 	ASSERT_EQ(0, queue_shutdown(&self->q));
 	for (int i = 0; i < NR_HUGE; i++)
 		ASSERT_EQ(-ESHUTDOWN, call_finish(&sleepers[i]));

@@ -3,11 +3,13 @@
 #include "harness.h"
 
 TIMER_FIXTURE(timers);
+QUEUE_VARIANT(timers, process);
 
 /* For cases that need an event to stay due but unread, which a callback's never is. */
 QUEUE_FIXTURE(unread);
 QUEUE_VARIANT(unread, plain);
 QUEUE_VARIANT(unread, mapped);
+QUEUE_VARIANT(unread, process);
 QUEUE_VARIANT(unread, chan);
 
 enum state { ARMED, DUE, READ, STOPPED };

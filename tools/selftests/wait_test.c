@@ -3,6 +3,7 @@
 #include "harness.h"
 
 TIMER_FIXTURE(waiting);
+QUEUE_VARIANT(waiting, process);
 
 /* Exactly one of two blocked calls gets each firing of @id. */
 static void compete(struct __test_metadata *_metadata, struct queue *q, struct call *calls,

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The library's watchdog. Its signal stays blocked, so each case collects it by hand. */
+#include <fcntl.h>
+#include <sched.h>
 #include <sys/fsuid.h>
+#include <sys/mman.h>
 
 #include "harness.h"
 
-#define TIMEOUT (20 * MSEC)
+#define TIMEOUT	(20 * MSEC)
+#define NOBODY	65534
 
 static bool signalled_within(int64_t duration)
 {
@@ -135,11 +139,228 @@ TEST_F(watchdog, another_users_thread_is_refused)
 		struct kt4_watchdog *dog;
 
 		/* A filesystem uid of 0 lets it open the device, but not signal root. */
-		if (setresuid(65534, 65534, 0) || setfsuid(0) < 0 || setfsuid(-1))
+		if (setresuid(NOBODY, NOBODY, 0) || setfsuid(0) < 0 || setfsuid(-1))
 			_exit(0);
 		_exit(-kt4_watchdog_open(&dog, HOUR, SIGUSR1, parent));
 	}
 	ASSERT_EQ(EPERM, reap(child));
+}
+
+TEST_F(watchdog, deadline_moves_both_ways)
+{
+	int64_t deadline;
+
+	ASSERT_EQ(0, kt4_watchdog_kick_until(self->dog, kt4_deadline(HOUR)));
+	ASSERT_FALSE(signalled_within(2 * TIMEOUT));
+	deadline = kt4_deadline(2 * TIMEOUT);
+	ASSERT_EQ(0, kt4_watchdog_kick_until(self->dog, deadline));
+	ASSERT_TRUE(signalled_within(PATIENCE));
+	ASSERT_GE(kt4_now(), deadline);
+
+	ASSERT_EQ(0, kt4_watchdog_kick_until(self->dog, INT64_MIN));
+	ASSERT_TRUE(signalled_within(PATIENCE));
+
+	/* A kick goes back to the timeout, though that is earlier. */
+	ASSERT_EQ(0, kt4_watchdog_kick_until(self->dog, KT4_NEVER));
+	ASSERT_EQ(0, kt4_watchdog_kick(self->dog));
+	ASSERT_TRUE(signalled_within(PATIENCE));
+}
+
+TEST_F(watchdog, new_timeout_holds_from_the_next_kick)
+{
+	ASSERT_EQ(-EINVAL, kt4_watchdog_set_timeout(self->dog, 0));
+	ASSERT_EQ(0, kt4_watchdog_set_timeout(self->dog, HOUR));
+	ASSERT_EQ(0, kt4_watchdog_kick(self->dog));
+	ASSERT_EQ(0, kt4_watchdog_set_timeout(self->dog, MSEC));
+	ASSERT_FALSE(signalled_within(2 * TIMEOUT));
+	ASSERT_EQ(0, kt4_watchdog_kick(self->dog));
+	ASSERT_TRUE(signalled_within(PATIENCE));
+}
+
+TEST_F(watchdog, lapse_shows_until_a_kick_or_a_stop)
+{
+	ASSERT_EQ(0, kt4_watchdog_set_timeout(self->dog, HOUR));
+	ASSERT_EQ(0, kt4_watchdog_lapsed(self->dog));
+	for (int stop = 0; stop < 2; stop++) {
+		ASSERT_EQ(0, kt4_watchdog_kick_until(self->dog, kt4_deadline(MSEC)));
+		ASSERT_TRUE(signalled_within(PATIENCE));
+		ASSERT_EQ(1, kt4_watchdog_lapsed(self->dog));
+		ASSERT_EQ(0, stop ? kt4_watchdog_stop(self->dog) : kt4_watchdog_kick(self->dog));
+		ASSERT_EQ(0, kt4_watchdog_lapsed(self->dog));
+	}
+}
+
+TEST_F(watchdog, signals_after_a_container_drops_its_rights)
+{
+	int fd = device_open(0), pipes[2];
+	pid_t child;
+
+	if (access("/proc/self/ns/user", F_OK))
+		SKIP(return, "the kernel has no user namespaces");
+	ASSERT_EQ(0, pipe(pipes));
+	child = fork();
+	if (!child) {
+		struct kt4_watchdog *dog;
+		char mapped;
+
+		_exit(unshare(CLONE_NEWUSER) || raise(SIGSTOP) || read(pipes[0], &mapped, 1) != 1 ||
+		      setuid(0) || kt4_watchdog_open_via(fd, &dog, TIMEOUT, SIGUSR1, 0) ||
+		      setuid(1) || kt4_watchdog_kick(dog) || !signalled_within(PATIENCE));
+	}
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
+	EXPECT_EQ(0, write_file("0 100000 2", "/proc/%d/uid_map", child));
+	EXPECT_EQ(1, write(pipes[1], "", 1));
+	kill(child, SIGCONT);
+	ASSERT_EQ(0, reap(child));
+}
+
+/* Run a program that SIGUSR1 would end, and that exits at the end of @input. */
+static void exec_cat(int input)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	dup2(input, STDIN_FILENO);
+	execlp("cat", "cat", NULL);
+	_exit(1);
+}
+
+static bool runs_cat(pid_t pid)
+{
+	return !strcmp(read_line("", "/proc/%d/comm", pid), "cat");
+}
+
+TEST_F(watchdog, program_after_exec_is_spared)
+{
+	/* If a stall lets the deadline pass before the exec, try again with more time. */
+	for (int64_t lead = 10 * TIMEOUT;; lead *= 2) {
+		int64_t deadline = kt4_deadline(lead);
+		int pipes[2], status;
+		pid_t child;
+		bool in_time;
+
+		ASSERT_EQ(0, pipe2(pipes, O_CLOEXEC));
+		child = fork();
+		if (!child) {
+			struct kt4_watchdog *dog;
+			char nothing;
+
+			close(pipes[1]);
+			if (kt4_watchdog_open(&dog, HOUR, SIGUSR1, 0) ||
+			    kt4_watchdog_kick_until(dog, deadline))
+				_exit(1);
+			/* A worker keeps the descriptor open. */
+			if (!fork())
+				_exit(read(pipes[0], &nothing, 1));
+			exec_cat(pipes[0]);
+		}
+		ASSERT_TRUE(eventually(runs_cat(child) || task_state(child) == 'Z'));
+		in_time = kt4_now() < deadline;
+		sleep_until(deadline + TIMEOUT);
+		close(pipes[1]);
+		status = reap(child);
+		if (in_time) {
+			ASSERT_EQ(0, status);
+			break;
+		}
+	}
+}
+
+TEST_F(watchdog, other_process_is_signalled_until_it_execs)
+{
+	struct kt4_watchdog *dog;
+	int pipes[2];
+	pid_t child;
+
+	ASSERT_EQ(0, pipe2(pipes, O_CLOEXEC));
+	child = fork();
+	if (!child) {
+		if (signalled_within(PATIENCE))
+			exec_cat(pipes[0]);
+		_exit(1);
+	}
+	ASSERT_EQ(0, kt4_watchdog_open(&dog, MSEC, SIGUSR1, child));
+	ASSERT_EQ(0, kt4_watchdog_kick(dog));
+	ASSERT_TRUE(eventually(runs_cat(child)));
+
+	ASSERT_EQ(0, kt4_watchdog_kick(dog));
+	sleep_for(2 * TIMEOUT);
+	close(pipes[1]);
+	ASSERT_EQ(0, reap(child));
+	kt4_watchdog_close(dog);
+}
+
+TEST_F(watchdog, other_process_is_spared_once_the_owner_may_not_signal_it)
+{
+	pid_t parent = getpid(), owner = fork();
+
+	if (!owner) {
+		struct kt4_watchdog *dog;
+
+		if (kt4_watchdog_open(&dog, MSEC, SIGUSR1, parent) || kt4_watchdog_kick(dog) ||
+		    raise(SIGSTOP) || setuid(NOBODY) || kt4_watchdog_kick(dog))
+			_exit(1);
+		sleep_for(2 * TIMEOUT);
+		_exit(kt4_watchdog_lapsed(dog) != 1);
+	}
+	ASSERT_EQ(owner, waitpid(owner, NULL, WUNTRACED));
+	EXPECT_TRUE(signalled_within(PATIENCE));
+	kill(owner, SIGCONT);
+	ASSERT_EQ(0, reap(owner));
+	ASSERT_FALSE(signalled_within(0));
+}
+
+TEST_F(watchdog, child_that_holds_the_descriptor_cannot_cause_a_signal)
+{
+	struct kt4_watchdog *dog;
+	int fd = dup(0);
+	pid_t child;
+
+	/* The watchdog takes the lowest free descriptor. */
+	close(fd);
+	ASSERT_EQ(0, kt4_watchdog_open(&dog, HOUR, SIGUSR1, 0));
+	ASSERT_EQ(1, fdinfo(fd, "max-timers"));
+	ASSERT_EQ(0, kt4_watchdog_kick(dog));
+	child = fork();
+	if (!child) {
+		EXPECT_EQ(-ECHILD, kt4_watchdog_kick_until(dog, 1));
+		EXPECT_EQ(-ECHILD, kt4_watchdog_lapsed(dog));
+		EXPECT_EQ(MAP_FAILED,
+			  mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+		EXPECT_EQ(-EPERM, device_ioctl_value(fd, KTIMER4_IOC_SYNC, 0));
+		EXPECT_EQ(-EPERM, device_ioctl_value(fd, KTIMER4_IOC_SHUTDOWN, 0));
+		_exit(_metadata->exit_code);
+	}
+	ASSERT_EQ(0, reap(child));
+	ASSERT_FALSE(signalled_within(TIMEOUT));
+	ASSERT_EQ(0, kt4_watchdog_kick_until(dog, 1));
+	ASSERT_TRUE(signalled_within(PATIENCE));
+	kt4_watchdog_close(dog);
+}
+
+static void kick_after_a_move(struct __test_metadata *_metadata, struct kt4_watchdog *dog,
+			      int seconds)
+{
+	int64_t kicked;
+
+	ASSERT_EQ(0, kt4_watchdog_kick_until(dog, kt4_deadline(HOUR)));
+	if (!enter_time_namespace(seconds))
+		SKIP(return, "the kernel has no time namespaces");
+	kicked = kt4_now();
+	ASSERT_EQ(0, kt4_watchdog_kick(dog));
+	ASSERT_TRUE(signalled_within(PATIENCE));
+	ASSERT_GE(kt4_now(), kicked + TIMEOUT);
+}
+
+TEST_F(watchdog, follows_into_a_time_namespace_that_is_behind)
+{
+	kick_after_a_move(_metadata, self->dog, -5);
+}
+
+TEST_F(watchdog, follows_into_a_time_namespace_that_is_ahead)
+{
+	kick_after_a_move(_metadata, self->dog, 86400);
 }
 
 TEST_HARNESS_MAIN

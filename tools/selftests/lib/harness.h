@@ -46,6 +46,14 @@
 	QUEUE_VARIANT(name, work);					\
 	QUEUE_VARIANT(name, chan)
 
+/* The same, on both of the library's back ends. The cases reach the kt4_queue as LIB. */
+#define LIBRARY_FIXTURE(name)						\
+	QUEUE_FIXTURE(name);						\
+	QUEUE_VARIANT(name, mapped);					\
+	QUEUE_VARIANT(name, process)
+
+#define LIB ((struct kt4_queue *)self->q.priv)
+
 /* Replace the fixture's queue by one with the given struct kt4_options fields. */
 #define REOPEN(...)							\
 do {									\

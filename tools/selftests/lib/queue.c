@@ -63,6 +63,15 @@ kt4_id *armed_timers(struct queue *q, size_t count, int64_t first, int64_t step)
 	return ids;
 }
 
+int64_t timers_armed(const struct queue *q)
+{
+	struct kt4_usage usage;
+
+	if (q->ops != &process_ops)
+		return fdinfo(q->fd, "armed");
+	return kt4_counts(q->priv, &usage) ?: (int64_t)usage.pending;
+}
+
 int poll_until(int fd, int64_t until)
 {
 	int64_t now = kt4_now();

@@ -14,7 +14,7 @@
 struct queue {
 	const struct queue_ops *ops;
 	int fd;
-	void *priv;		/* the backend's; of a mapped queue, the kt4_queue */
+	void *priv;		/* the backend's; of the library, the kt4_queue */
 };
 
 struct queue_ops {
@@ -36,6 +36,7 @@ struct queue_ops {
 
 extern const struct queue_ops plain_ops;	/* ioctl() and read() alone */
 extern const struct queue_ops mapped_ops;	/* the library */
+extern const struct queue_ops process_ops;	/* the library, without the module */
 /* The kernel API, which has no options, after(), shutdown() or descriptor to poll */
 extern struct queue_ops callback_ops, work_ops, chan_ops;
 
@@ -46,6 +47,11 @@ extern const struct queue_ops *const all_backends[NR_BACKENDS];
 static inline bool queue_has_callbacks(const struct queue *q)
 {
 	return q->ops == &callback_ops || q->ops == &work_ops;
+}
+
+static inline bool queue_is_library(const struct queue *q)
+{
+	return q->ops == &mapped_ops || q->ops == &process_ops;
 }
 
 static inline int queue_open(struct queue *q, const struct queue_ops *ops,
@@ -118,6 +124,9 @@ kt4_id new_timer(struct queue *q, uint64_t cookie);
 kt4_id armed_timer(struct queue *q, uint64_t cookie, int64_t deadline);
 /* Timer i has cookie i and is due at @first + i * @step. The caller frees the ids. */
 kt4_id *armed_timers(struct queue *q, size_t count, int64_t first, int64_t step);
+
+/* How many timers are pending, by the module's count unless the queue is in this process. */
+int64_t timers_armed(const struct queue *q);
 
 /* What poll() reports for @fd by @until: 0, or POLLIN, POLLHUP and the like. */
 int poll_until(int fd, int64_t until);

@@ -13,6 +13,14 @@ static int mapped_open(struct queue *q, const struct kt4_options *options)
 	return 0;
 }
 
+static int process_open(struct queue *q, const struct kt4_options *options)
+{
+	struct kt4_options in_process = options ? *options : (struct kt4_options){};
+
+	in_process.flags |= KT4_IN_PROCESS;
+	return mapped_open(q, &in_process);
+}
+
 static void mapped_close(struct queue *q)
 {
 	kt4_close(q->priv);
@@ -73,18 +81,19 @@ static int mapped_create_batch(struct queue *q, struct kt4_arm *arms, size_t cou
 	return kt4_arm_batch(q->priv, arms, count);
 }
 
-const struct queue_ops mapped_ops = {
-	.open = mapped_open,
-	.close = mapped_close,
-	.shutdown = mapped_shutdown,
-	.sleep = mapped_sleep,
-	.after = mapped_after,
-	.create = mapped_create,
-	.reset = mapped_reset,
-	.reset_periodic = mapped_reset_periodic,
-	.stop = mapped_stop,
-	.delete = mapped_delete,
-	.next = mapped_next,
-	.wait = mapped_wait,
-	.create_batch = mapped_create_batch,
-};
+#define LIBRARY_OPS					\
+	.close = mapped_close,				\
+	.shutdown = mapped_shutdown,			\
+	.sleep = mapped_sleep,				\
+	.after = mapped_after,				\
+	.create = mapped_create,			\
+	.reset = mapped_reset,				\
+	.reset_periodic = mapped_reset_periodic,	\
+	.stop = mapped_stop,				\
+	.delete = mapped_delete,			\
+	.next = mapped_next,				\
+	.wait = mapped_wait,				\
+	.create_batch = mapped_create_batch
+
+const struct queue_ops mapped_ops = { .open = mapped_open, LIBRARY_OPS };
+const struct queue_ops process_ops = { .open = process_open, LIBRARY_OPS };

@@ -24,6 +24,11 @@ static bool arms(enum verb verb)
 	return verb == RESET || verb == PERIODIC;
 }
 
+static bool deletes(enum verb verb)
+{
+	return verb == DELETE || verb == DELETE_SYNC;
+}
+
 static void book_outcome(struct life *life, atomic_ulong *outcomes)
 {
 	++*outcomes;
@@ -67,7 +72,7 @@ struct change begin_change(struct life *life, enum verb verb, int64_t deadline)
 		change.deadline |= TICKER;
 		change.period = period_of(life);
 	}
-	if (verb == DELETE)
+	if (deletes(verb))
 		life->doomed = true;
 	/* Its event may be read before the call returns. */
 	life->open += arms(verb);
@@ -88,10 +93,15 @@ void end_change(struct books *books, const struct change *change, int result)
 		books->totals.armings += arms(change->verb);
 		if (result)
 			book_outcome(life, &books->totals.cancellations);
-		if (change->verb == DELETE)
+		if (deletes(change->verb))
 			book_death(books, life);
 		else if (change->alone)
 			life->floor = (uint64_t)tick_clock(books) << 32 | change->serial;
+	}
+	if (change->verb == DELETE_SYNC) {
+		life->freed = true;
+		require(!life->handling, "timer %#" PRIx64 " was freed under its handler",
+			life->id);
 	}
 	life->finished++;
 }

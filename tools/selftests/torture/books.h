@@ -21,9 +21,8 @@ do {						\
 		errx(1, __VA_ARGS__);		\
 } while (0)
 
-enum verb { RESET, PERIODIC, STOP, DELETE };
+enum verb { RESET, PERIODIC, STOP, DELETE, DELETE_SYNC };
 
-/* One word each, as i386 would count 64 bits with cmpxchg8b: see tools/lib/atomic.h. */
 struct totals {
 	atomic_ulong armings, cancellations, deliveries, ticks, stale_ids;
 };
@@ -37,6 +36,9 @@ struct life {
 	atomic_int open;		/* armings with no outcome yet */
 	atomic_uint died;		/* when it was known to be deleted, or 0 */
 	atomic_bool doomed;		/* it may have been deleted */
+	atomic_bool handling;		/* kt4_dispatch() is running its handler */
+	atomic_bool freed;		/* kt4_delete_sync() has returned */
+	bool chan;			/* set before its id is */
 };
 
 struct books {

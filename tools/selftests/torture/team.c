@@ -64,6 +64,16 @@ static void run_workers(struct team *team, struct dice *dice)
 	}
 }
 
+static void drain_chan(struct team *team, struct life *life)
+{
+	struct kt4_event event;
+	int ret = queue_wait(&team->q, life->id, &event, kt4_deadline(PATIENCE));
+
+	require(ret == 1, "channel timer %#" PRIx64 " was lost (%d)", life->id, ret);
+	if (book_event(&team->books, &event, team->books.clock))
+		change_timer(team, life, STOP, 0);
+}
+
 /*
  * Cancelling would hide a lost timer, so wait for each, and for one more tick of
  * each ticker. No signal interrupts the wait, which would hide a lost wake-up.
@@ -73,6 +83,10 @@ static void drain(struct team *team, bool by_poll)
 	struct books *books = &team->books;
 	struct kt4_event event;
 
+	for (struct life *life = books->lives; life < books->lives + books->nr_lives; life++) {
+		if (life->chan && life->open)
+			drain_chan(team, life);
+	}
 	while (outstanding(&books->totals) > 0) {
 		int64_t until = kt4_deadline(PATIENCE);
 		int ret;
@@ -80,6 +94,9 @@ static void drain(struct team *team, bool by_poll)
 		if (by_poll)
 			poll_until(team->q.fd, until);
 		ret = queue_next(&team->q, &event, by_poll ? 0 : until);
+		/* Only this descriptor may be readable with no event. */
+		if (!ret && team->q.ops == &process_ops && kt4_now() < until)
+			continue;
 		require(ret == 1 && kt4_now() < until,
 			"%ld timers or their wake-ups were lost (the last read gave %d)",
 			outstanding(&books->totals), ret);
@@ -87,7 +104,7 @@ static void drain(struct team *team, bool by_poll)
 			change_timer(team, &books->lives[event.cookie], STOP, 0);
 	}
 	require(!queue_next(&team->q, &event, 0), "an event is left that no arming accounts for");
-	require(!fdinfo(team->q.fd, "armed"), "a timer is armed that no arming accounts for");
+	require(!timers_armed(&team->q), "a timer is armed that no arming accounts for");
 	for (struct life *life = books->lives; life < books->lives + books->nr_lives; life++)
 		require(!life->open, "timer %#" PRIx64 " is off by %d", life->id, life->open);
 }
@@ -117,7 +134,7 @@ void run_team(const struct plan *plan, uint64_t seed, struct round *round, struc
 
 	require(!ret, "opening a queue: %s", kt4_strerror(ret));
 	mask_signal(SIG_BLOCK);
-	if (!roll(&dice, 4))
+	if (!roll(&dice, 4) && plan->ops != &process_ops)
 		signal_on_expiry(team->q.fd);
 	team->plan = *plan;
 	team->round = round;

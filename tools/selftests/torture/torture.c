@@ -32,6 +32,7 @@ static const struct plan plans[] = {
 	{ &mapped_ops, .workers = 3 },
 	{ &plain_ops, .workers = 1 },
 	{ &mapped_ops, .workers = 1 },
+	{ &process_ops, .workers = 3 },
 };
 
 static struct results {
@@ -71,7 +72,7 @@ static pid_t start_team(const struct plan *plan, struct round *round)
 
 static pid_t start_victim(void)
 {
-	struct plan plan = { roll(&dice, 2) ? &plain_ops : &mapped_ops, .workers = 2 };
+	struct plan plan = { plans[roll(&dice, TEAMS)].ops, .workers = 2 };
 	struct round own = { .end = kt4_deadline(roll(&dice, 400 * MSEC)) };
 
 	plan.ending = roll(&dice, 2) ? CLOSE : SHUT_DOWN;
@@ -212,7 +213,7 @@ static bool run_round(void)
 	}
 
 	for (size_t i = 0; i < TEAMS; i++)
-		ok &= finish(teams[i], plans[i].ops == &plain_ops ? "plain team" : "mapped team");
+		ok &= finish(teams[i], plans[i].ops == &plain_ops ? "plain team" : "library team");
 	ok &= finish(kernel, "kernel API");
 	ok &= finish(hotplug, "hotplug");
 	results->rounds++;

@@ -2,9 +2,11 @@
 /* The random things that a worker does to its team's queue. */
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/timerfd.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -15,12 +17,16 @@
 #define PARKED		64
 #define BATCH		64
 #define MIN_STEPS	200
+/* In a library queue, some places hold channel timers, among them one of the hot ones. */
+#define CHAN_SPACING	16
+#define CHAN_PLACE	(HOT_TIMERS - 1)
 
 struct worker {
 	struct team *team;
 	struct books *books;
 	struct queue *q;
 	struct dice dice;
+	unsigned int began;		/* the books' clock before kt4_dispatch() */
 	struct life *parked[PARKED];	/* armed far off by us, so ours to bring back */
 };
 
@@ -35,15 +41,19 @@ static int unless_shut_down(struct team *team, int result)
 void create_timer(struct team *team, unsigned int place)
 {
 	struct life *life = new_life(&team->books);
+	unsigned int cookie;
 	kt4_id id;
 	int ret;
 
 	if (!life)
 		return;
-	ret = unless_shut_down(team, queue_create(&team->q, life - team->books.lives, &id));
-	require(!ret, "create gave %d", ret);
+	cookie = life - team->books.lives;
+	life->chan = queue_is_library(&team->q) && place % CHAN_SPACING == CHAN_PLACE;
+	ret = life->chan ? kt4_create_chan(team->q.priv, cookie, &id) :
+			   queue_create(&team->q, cookie, &id);
+	require(!unless_shut_down(team, ret), "create gave %d", ret);
 	life->id = id;
-	team->living[place] = life - team->books.lives;
+	team->living[place] = cookie;
 }
 
 void change_timer(struct team *team, struct life *life, enum verb verb, int64_t deadline)
@@ -52,7 +62,8 @@ void change_timer(struct team *team, struct life *life, enum verb verb, int64_t 
 	struct queue *q = &team->q;
 	int ret = verb == RESET ? queue_reset(q, life->id, c.deadline) :
 		  verb == PERIODIC ? queue_reset_periodic(q, life->id, c.deadline, c.period) :
-		  verb == STOP ? queue_stop(q, life->id) : queue_delete(q, life->id);
+		  verb == STOP ? queue_stop(q, life->id) :
+		  verb == DELETE ? queue_delete(q, life->id) : kt4_delete_sync(q->priv, life->id);
 
 	end_change(&team->books, &c, unless_shut_down(team, ret));
 }
@@ -103,13 +114,18 @@ static void do_stop(struct worker *w)
 	change_timer(w->team, some_life(w), STOP, 0);
 }
 
+static enum verb some_delete(struct worker *w)
+{
+	return queue_is_library(w->q) && roll(&w->dice, 2) ? DELETE_SYNC : DELETE;
+}
+
 static void do_replace(struct worker *w)
 {
 	unsigned int place = some_place(w);
 
 	if (w->books->nr_lives == MAX_LIVES)
 		return;
-	change_timer(w->team, life_at(w, place), DELETE, 0);
+	change_timer(w->team, life_at(w, place), some_delete(w), 0);
 	create_timer(w->team, place);
 }
 
@@ -118,9 +134,10 @@ static void do_stale(struct worker *w)
 	unsigned int nr_lives = w->books->nr_lives;
 	unsigned int age = roll(&w->dice, roll(&w->dice, 2) ? 16 : nr_lives);
 	struct life *life = &w->books->lives[nr_lives - 1 - age];
+	enum verb verb = roll(&w->dice, DELETE + 1);
 
 	if (life->died && life->id)
-		change_timer(w->team, life, roll(&w->dice, DELETE + 1), kt4_now());
+		change_timer(w->team, life, verb == DELETE ? some_delete(w) : verb, kt4_now());
 }
 
 static void unpark(struct worker *w, struct life **life)
@@ -166,8 +183,60 @@ static void do_next(struct worker *w)
 	unsigned int began = w->books->clock;
 	int64_t until = some_timeout(w);
 	struct kt4_event event;
+	int ret = queue_next(w->q, &event, until);
 
-	book_blocking_call(w, queue_next(w->q, &event, until), &event, until, began);
+	book_blocking_call(w, ret, &event, until, began);
+	require(ret != 1 || !w->books->lives[event.cookie].chan, "a reader saw a channel timer");
+}
+
+/* Now and then it makes its own timer due again, and gives the others time to find that. */
+static void handle(void *worker, const struct kt4_event *event)
+{
+	struct worker *w = worker;
+	struct life *life;
+
+	book_event(w->books, event, w->began);
+	life = &w->books->lives[event->cookie];
+	require(!life->chan, "a handler saw a channel timer");
+	require(!atomic_exchange(&life->handling, true), "timer %#" PRIx64 ": handlers overlap",
+		event->id);
+	if (!life->not_before && !roll(&w->dice, 16)) {
+		change_timer(w->team, life, RESET, kt4_now());
+		sleep_for(roll(&w->dice, 200 * USEC));
+	}
+	require(!life->freed, "timer %#" PRIx64 " was handled after it was freed", event->id);
+	life->handling = false;
+}
+
+static void do_dispatch(struct worker *w)
+{
+	int64_t until = some_timeout(w);
+	int ret;
+
+	w->began = w->books->clock;
+	ret = unless_shut_down(w->team, kt4_dispatch(w->q->priv, handle, w, until));
+	require(ret > 0 || ret == -EINTR || (!ret && kt4_now() >= until),
+		"a dispatch gave %d early", ret);
+}
+
+/* The descriptor is a timerfd, which keeps the wait short. */
+static void do_wait_fd(struct worker *w)
+{
+	struct itimerspec setting = { .it_value = to_timespec(1 + roll(&w->dice, MSEC)) };
+	struct life *life = life_at(w, CHAN_PLACE);
+	bool stale = life->died;
+	int fd, ret;
+
+	if (!life->chan)
+		return;
+	fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	require(!timerfd_settime(fd, 0, &setting, NULL), "cannot set a timerfd");
+	ret = unless_shut_down(w->team, kt4_wait_fd(w->q->priv, life->id, fd, POLLIN));
+	close(fd);
+	if (ret == -ENOENT && life->doomed)
+		return;
+	require(!stale && (ret == POLLIN || ret == -EINTR || (!ret && life->started)),
+		"a wait for a descriptor or %#" PRIx64 " gave %d", life->id, ret);
 }
 
 static void do_wait(struct worker *w)
@@ -193,9 +262,8 @@ static void do_read_many(struct worker *w)
 	unsigned int began = w->books->clock;
 	int size;
 
-	if (w->q->ops != &plain_ops) {
-		for (int i = 0; i < 8; i++)
-			do_next(w);
+	if (queue_is_library(w->q)) {
+		do_dispatch(w);
 		return;
 	}
 	size = unless_shut_down(w->team, or_errno(preadv2(w->q->fd, &buffer, 1, -1, RWF_NOWAIT)));
@@ -257,7 +325,8 @@ static void do_batch(struct worker *w)
 
 /*
  * Arm every timer for one instant. Left alone they make a backlog to steal;
- * stopped, a forced adjust; extended, an early one.
+ * stopped, a forced adjust; extended, an early one. In the library, so many
+ * armings also open the marks.
  */
 static void do_herd(struct worker *w)
 {
@@ -299,7 +368,7 @@ static void do_fork(struct worker *w)
 	if (!child) {
 		if (victim)
 			queue_sleep(w->q, HOUR);
-		if (w->q->ops == &mapped_ops && queue_stop(w->q, id) != -ECHILD)
+		if (queue_is_library(w->q) && queue_stop(w->q, id) != -ECHILD)
 			_exit(1);
 		w->q->ops->close(w->q);
 		_exit(0);
@@ -319,12 +388,12 @@ static const struct action {
 	{ do_reset, 1200 }, { do_stop, 400 }, { do_replace, 300 }, { do_stale, 200 },
 	{ do_park, 150 }, { do_after, 150 }, { do_next, 800 }, { do_wait, 400 },
 	{ do_read_many, 400 }, { do_batch, 30 }, { do_sleep, 30 }, { do_move, 30 },
-	{ do_herd, 4 }, { do_fork, 2 },
+	{ do_wait_fd, 30 }, { do_herd, 4 }, { do_fork, 2 },
 };
 
 void work(struct team *team, uint64_t seed)
 {
-	struct worker w = { team, &team->books, &team->q, dice_from(seed), {} };
+	struct worker w = { team, &team->books, &team->q, .dice = dice_from(seed) };
 	unsigned int total = 0, steps = 0;
 
 	for (size_t i = 0; i < sizeof(actions) / sizeof(*actions); i++)

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Library queues in a process that drops its rights, forks, execs, moves or locks its memory. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "harness.h"
+
+#define NOBODY 65534
+
+QUEUE_FIXTURE(daemon);
+QUEUE_VARIANT(daemon, mapped);
+
+static bool fires(struct kt4_queue *q)
+{
+	struct kt4_event event;
+
+	return !kt4_after(q, MSEC, 7) && kt4_next(q, &event, kt4_deadline(PATIENCE)) == 1 &&
+	       event.cookie == 7;
+}
+
+static void be_a_worker(struct __test_metadata *_metadata, int fd)
+{
+	struct kt4_watchdog *dog;
+	struct kt4_queue *q;
+
+	EXPECT_EQ(-ENODEV, kt4_open(&q, NULL));
+	ASSERT_EQ(0, kt4_open_via(fd, &q, NULL));
+	EXPECT_EQ(KT4_BACKEND_MODULE, kt4_backend(q));
+	EXPECT_TRUE(fcntl(kt4_fd(q), F_GETFD) & FD_CLOEXEC);
+	EXPECT_TRUE(fires(q));
+
+	count_signal(SIGUSR1, 0);
+	ASSERT_EQ(0, kt4_watchdog_open_via(fd, &dog, MSEC, SIGUSR1, 0));
+	EXPECT_EQ(0, kt4_watchdog_kick(dog));
+	EXPECT_TRUE(eventually(signals_seen(SIGUSR1)));
+}
+
+TEST_F(daemon, workers_open_queues_after_chroot_setuid_and_fork)
+{
+	ASSERT_EQ(0, chroot("/tmp"));
+	ASSERT_EQ(0, setuid(NOBODY));
+	for (int i = 0; i < 2; i++) {
+		pid_t worker = fork();
+
+		if (!worker) {
+			be_a_worker(_metadata, self->q.fd);
+			_exit(_metadata->exit_code);
+		}
+		ASSERT_EQ(0, reap(worker));
+	}
+	ASSERT_QUIET(&self->q, 0);
+	ASSERT_TRUE(fires(LIB));
+}
+
+TEST_F(daemon, worker_is_held_to_its_own_users_limit)
+{
+	enum { LIMIT = 4096 };
+	int64_t limit = module_param("max_user_timers");
+	pid_t worker;
+
+	set_module_param("max_user_timers", LIMIT);
+	worker = fork();
+	if (!worker) {
+		struct kt4_queue *q;
+		int ret = or_errno(setuid(NOBODY)) ?: kt4_open_via(self->q.fd, &q, NULL);
+		kt4_id id;
+
+		for (int i = 0; !ret && i <= LIMIT; i++)
+			ret = kt4_create(q, 0, &id);
+		/* The parent's user has room, while ours is full. */
+		if (ret == -EDQUOT)
+			raise(SIGSTOP);
+		_exit(-ret);
+	}
+	EXPECT_EQ(worker, waitpid(worker, NULL, WUNTRACED));
+	EXPECT_TRUE(fires(LIB));
+	set_module_param("max_user_timers", limit);
+	kill(worker, SIGCONT);
+	ASSERT_EQ(EDQUOT, reap(worker));
+}
+
+TEST_F(daemon, other_descriptors_open_no_queue_of_the_module)
+{
+	const struct kt4_options fallback = { .flags = KT4_FALLBACK };
+	struct kt4_queue *q, *sibling;
+	struct kt4_watchdog *dog;
+
+	ASSERT_EQ(-EBADF, kt4_open_via(-1, &q, &fallback));
+	ASSERT_EQ(0, kt4_open_via(open("/dev/null", O_RDONLY), &q, &fallback));
+	ASSERT_EQ(KT4_BACKEND_PROCESS, kt4_backend(q));
+	ASSERT_EQ(-ENODEV, kt4_open_via(kt4_fd(q), &sibling, NULL));
+	ASSERT_EQ(-ENODEV, kt4_watchdog_open_via(kt4_fd(q), &dog, SEC, SIGUSR1, 0));
+	ASSERT_EQ(0, kt4_open_via(kt4_fd(q), &sibling, &fallback));
+	ASSERT_TRUE(fires(sibling));
+}
+
+TEST_F(daemon, fallback_is_only_for_a_missing_module)
+{
+	struct kt4_queue *q;
+
+	REOPEN(.flags = KT4_FALLBACK);
+	ASSERT_EQ(KT4_BACKEND_MODULE, kt4_backend(LIB));
+
+	ASSERT_EQ(0, setresgid(NOBODY, NOBODY, 0));
+	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
+	ASSERT_EQ(-EACCES, kt4_open(&q, &(struct kt4_options){ .flags = KT4_FALLBACK }));
+	ASSERT_EQ(0, seteuid(0));
+
+	ASSERT_EQ(0, chroot("/tmp"));
+	REOPEN(.flags = KT4_FALLBACK);
+	ASSERT_EQ(KT4_BACKEND_PROCESS, kt4_backend(LIB));
+	ASSERT_TRUE(fires(LIB));
+}
+
+/* The owner leaves a child with the descriptor, which waits for the hang-up and reports it. */
+static void outlive_owner(struct __test_metadata *_metadata, bool by_exec)
+{
+	int pipes[2], verdict = 0;
+	pid_t owner;
+
+	ASSERT_EQ(0, pipe2(pipes, O_CLOEXEC));
+	owner = fork();
+	if (!owner) {
+		struct queue q;
+
+		ASSERT_EQ(0, queue_open(&q, &mapped_ops, NULL));
+		armed_timers(&q, scaled(100000), kt4_deadline(HOUR), 1);
+		if (!fork()) {
+			verdict = poll_until(q.fd, kt4_deadline(PATIENCE)) & POLLHUP &&
+				  eventually(!fdinfo(q.fd, "armed")) && heaps_drain();
+			_exit(write(pipes[1], &verdict, sizeof(verdict)) < 0);
+		}
+		if (by_exec)
+			execlp("sleep", "sleep", "3600", NULL);
+		_exit(0);
+	}
+	close(pipes[1]);
+	EXPECT_EQ(sizeof(verdict), read(pipes[0], &verdict, sizeof(verdict)));
+	kill(owner, SIGKILL);
+	reap(owner);
+	ASSERT_TRUE(verdict);
+}
+
+TEST(queue_ends_when_its_process_exits)
+{
+	outlive_owner(_metadata, false);
+}
+
+TEST(queue_ends_when_its_process_execs)
+{
+	outlive_owner(_metadata, true);
+}
+
+static void move_in_time(struct __test_metadata *_metadata, struct queue *q, int seconds)
+{
+	int64_t start, deadline;
+	kt4_id id = new_timer(q, 0);
+
+	if (!enter_time_namespace(seconds))
+		SKIP(return, "the kernel has no time namespaces");
+	start = kt4_now();
+	ASSERT_EQ(0, queue_sleep(q, 20 * MSEC));
+	ASSERT_GE(kt4_now(), start + 20 * MSEC);
+
+	deadline = kt4_deadline(20 * MSEC);
+	ASSERT_EQ(0, queue_reset(q, id, deadline));
+	ASSERT_FIRES(q, id, deadline);
+}
+
+TEST_F(daemon, queue_follows_into_a_time_namespace_that_is_behind)
+{
+	move_in_time(_metadata, &self->q, -5);
+}
+
+/* A queue that kept the old clock would sleep for a day. */
+TEST_F(daemon, queue_follows_into_a_time_namespace_that_is_ahead)
+{
+	move_in_time(_metadata, &self->q, 86400);
+}
+
+TEST_F(daemon, error_after_mlockall_names_the_cause)
+{
+	struct kt4_queue *q;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 << 20, 8 << 20 }));
+	ASSERT_EQ(0, setuid(NOBODY));
+	ASSERT_EQ(0, mlockall(MCL_FUTURE));
+	ASSERT_EQ(-EAGAIN, kt4_open_via(self->q.fd, &q, NULL));
+	ASSERT_NE(NULL, strstr(kt4_strerror(-EAGAIN), "mlockall"));
+	ASSERT_NE(NULL, strstr(kt4_strerror(-EAGAIN), "max_timers"));
+
+	ASSERT_EQ(0, kt4_open_via(self->q.fd, &q, &(struct kt4_options){ .max_timers = 10000 }));
+	ASSERT_TRUE(fires(q));
+}
+
+TEST_HARNESS_MAIN
