@@ -2,6 +2,7 @@
 
 programs := hello plain gateway worker control_loop watchdog
 scripts := demo.sh
+programs += manual_clock
 
 # Only a guest's build, in .build/ARCH, has the rest: a plain make needs no
 # other library, and Debian has none of them for its cross compilers.
