@@ -14,7 +14,7 @@
  */
 #define HERD_OF(...)	{ .size = 4000, .lead = 2 * SEC, __VA_ARGS__ }
 #define EARLY		.notice = SEC, .gap = 1
-#define SUDDEN		.notice = 15 * MSEC, .gap = 10 * MSEC
+#define SUDDEN		.notice = 30 * MSEC, .gap = 10 * MSEC
 
 static const struct scene_plan plans[] = {
 	HERD_OF(EARLY),
