@@ -65,12 +65,27 @@ static void mapped_remove(uint32_t timer)
 	kt4_delete(queue, handles[timer]);
 }
 
+static void on_event(void *unused, const struct kt4_event *event)
+{
+	(void)unused;
+	expired(event->cookie);
+}
+
+static void dispatch_wait(void)
+{
+	NEG(kt4_dispatch(queue, on_event, NULL, KT4_NEVER));
+}
+
 static void mapped_wait(void)
 {
 	struct kt4_event event;
 
-	if (!poller_may_read())
+	/* In an event loop, one bounded batch in each round, as the README shows. */
+	if (source >= 0) {
+		if (poller_may_read())
+			NEG(kt4_dispatch(queue, on_event, NULL, 0));
 		return;
+	}
 	for (int64_t until = KT4_NEVER; NEG(kt4_next(queue, &event, until)); until = 0)
 		expired(event.cookie);
 }
@@ -117,4 +132,4 @@ const struct peer inproc_peer = {
 	QUEUE_CALLS, SINGLE_CALLS, .open = inproc_open, .wait = mapped_wait
 };
 
-const struct peer dispatch_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait = mapped_wait };
+const struct peer dispatch_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait = dispatch_wait };
