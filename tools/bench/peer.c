@@ -5,6 +5,7 @@
 #include "peer.h"
 
 #define SOURCE_TAG	UINT32_MAX
+#define MANY_ARMINGS	256
 
 const char *const peer_subjects[] = {
 	"ktimer4", "ktimer4-batch", "ktimer4-dispatch", "ktimer4-inproc", "ktimer4-plain",
@@ -61,18 +62,24 @@ static void on_caught_up(uint32_t timer)
 }
 
 /*
- * Get cell.timers timers into the heap. A queue takes its marks well before it
- * hands out a timer that was marked with them, so wait for a spare one.
+ * Get cell.timers timers into the heap. A queue brings the taking of its marks
+ * forward when many armings in a row are nearer, and finishes it before it hands
+ * out any of those. So arm a spare timer like that, and wait for it.
  */
 void peer_catch_up(void)
 {
 	void (*handler)(uint32_t timer) = expired;
+	int64_t deadline = now() + 100 * MS + cell.timers * US;
 
 	if (!peer->defers)
 		return;
 	expired = on_caught_up;
-	peer->add(cell.timers, stamp(now() + 100 * MS + cell.timers * US));
+	peer->add(cell.timers, stamp(deadline));
 	peer_flush();
+	for (unsigned int i = 0; i < MANY_ARMINGS; i++) {
+		peer->move(cell.timers, stamp(deadline -= US));
+		peer_flush();
+	}
 	for (caught_up = false; !caught_up;)
 		peer->wait();
 	peer_release(cell.timers);
