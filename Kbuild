@@ -28,3 +28,5 @@ ktimer4-$(CONFIG_KTIMER4_DEBUG) += ktimer4/engine/verify.o
 ktimer4-$(CONFIG_KTIMER4_KUNIT_TEST) += $(addprefix kunit/, \
 	fake.o fake_queue.o heap_test.o timer_test.o adjust_test.o mapped_test.o marks_test.o \
 	queue_test.o model_test.o verify_test.o api_test.o rare_test.o)
+
+include $(src)/ktimer4/probes/Kbuild.probes

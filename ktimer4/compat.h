@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * All that differs between supported kernels. The shims are macros, so that
- * they still build where a stable series has backported the real thing.
+ * Gives older kernels the interfaces of the newest, to which the rest of the
+ * module is written. The preprocessor can see by itself whether a macro exists;
+ * for anything else, a file in probes/ finds out and defines KT4_HAVE_*.
  */
 #ifndef KT4_COMPAT_H
 #define KT4_COMPAT_H
@@ -9,34 +10,56 @@
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
-#include <linux/version.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+#include <linux/timer.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0) || BITS_PER_LONG != 64
-#error "ktimer4 needs a 64-bit kernel, 6.1 or later"
-#endif
+#include "probes/results.inc"
 
 #ifndef __uninitialized
 #define __uninitialized __attribute__((__uninitialized__))
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
-#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+/* The older freezer interrupts the wait as a signal would, and it is restarted. */
+#ifndef TASK_FREEZABLE
+#define TASK_FREEZABLE 0
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
-static inline void kt4_hrtimer_setup(struct hrtimer *timer,
-				     enum hrtimer_restart (*function)(struct hrtimer *),
-				     clockid_t clock, enum hrtimer_mode mode)
+#ifndef INIT_CSD
+#define INIT_CSD(csd, function, argument) \
+	(*(csd) = (call_single_data_t){ .func = (function), .info = (argument) })
+#endif
+
+/* Before this name existed, creating a worker also started it. */
+#ifndef kthread_run_worker
+#define kthread_run_worker kthread_create_worker
+#endif
+
+#ifndef KT4_HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN	HK_FLAG_DOMAIN
+#define HK_TYPE_TICK	HK_FLAG_TICK
+#endif
+
+#ifndef KT4_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
 {
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
-
-#define hrtimer_setup kt4_hrtimer_setup
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
-#define kthread_run_worker kthread_create_worker
+#ifndef KT4_HAVE_TIMER_DELETE
+#define timer_delete		del_timer
+#define timer_delete_sync	del_timer_sync
+#endif
+
+#ifndef KT4_HAVE_VM_FLAGS_SET
+static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags |= flags;
+}
 #endif
 
 #endif /* KT4_COMPAT_H */
