@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR) CONFIG_DEBUG_INFO_BTF_MODULES=
 
 .PHONY: all module tools demo shell test test-debug test-stock test-kernels test-arm64 \
-	test-kcsan test-library torture coverage lint clean help
+	test-builds test-kcsan test-library torture coverage lint clean help
 
 all: module tools ## Build the module, library, CLI and examples here [KDIR=headers]
 
@@ -46,6 +46,9 @@ test-kernels: ## Run the selftests on all stock kernels, and KUnit on the newest
 	@scripts/run-suites 'selftests 5.10' 'selftests 6.12' 'selftests next' 'selftests next-rt' \
 		$(stock) 'selftests 6.1 --bits 32' 'selftests 6.12-rt --bits 32' 'realtime next-rt' \
 		'isolated 6.1' 'isolated 6.12-rt' 'isolated next' 'kunit uml-next'
+
+test-builds: ## Build against imitated enterprise kernels, and with clang
+	@scripts/test-builds
 
 test-arm64: ## Cross-build, and run the selftests on arm64
 	@scripts/run-suites 'selftests 6.12-arm64'
