@@ -10,6 +10,8 @@ ccflags-$(CONFIG_KTIMER4_DEBUG) += -DCONFIG_KTIMER4_DEBUG=1
 endif
 
 ccflags-y += -I$(src)/ktimer4 -I$(src)/ktimer4/include
+# Linux 5.10 would compile as C89.
+ccflags-y += -std=gnu11
 
 obj-$(CONFIG_KTIMER4) += ktimer4.o
 

@@ -50,6 +50,17 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+/* A module then has no choice of real-time priority, and gets the middle one. */
+#ifndef KT4_HAVE_SCHED_SETATTR_NOCHECK
+static inline int kt4_sched_set_fifo(struct task_struct *task, const struct sched_attr *attr)
+{
+	sched_set_fifo(task);
+	return 0;
+}
+
+#define sched_setattr_nocheck kt4_sched_set_fifo
+#endif
+
 #ifndef KT4_HAVE_TIMER_DELETE
 #define timer_delete		del_timer
 #define timer_delete_sync	del_timer_sync

@@ -50,7 +50,6 @@ static int find_events(struct kt4_visit *visit, unsigned int wanted)
  * success the caller must end @visit.
  */
 int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until)
-	__cond_acquires(&q->base.lock)
 {
 	int woken, err = kt4_visit_begin(visit, q, true);
 	struct kt4_waiter reader = { .task = current, .woken = &woken };

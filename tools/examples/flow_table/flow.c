@@ -14,6 +14,7 @@
  */
 
 #include <linux/ktimer4.h>
+#include <linux/mm.h>
 #include <linux/percpu.h>
 #include <linux/random.h>
 #include <linux/rculist.h>
