@@ -50,7 +50,7 @@ static inline bool step_up(struct hole *hole, struct kt4_entry *parent, __u32 po
 	return true;
 }
 
-static inline struct hole sift_up(const struct kt4_heap *heap, struct hole hole, __s64 key)
+static __always_inline struct hole sift_up(const struct kt4_heap *heap, struct hole hole, __s64 key)
 {
 	struct kt4_entry *const *chunks = heap->chunks;
 	__u32 pos;
@@ -81,7 +81,8 @@ static inline bool step_down(struct hole *hole, struct kt4_entry *group, __u32 p
 	return true;
 }
 
-static inline struct hole sift_down(const struct kt4_heap *heap, struct hole hole, __s64 key)
+static __always_inline struct hole sift_down(const struct kt4_heap *heap, struct hole hole,
+					     __s64 key)
 {
 	__u32 end = kt4_heap_end(heap), flat_end = end < heap->flat_end ? end : heap->flat_end, pos;
 	struct kt4_entry *const *chunks = heap->chunks;
@@ -123,26 +124,38 @@ void kt4_heap_push(struct kt4_heap *heap, __u32 *pos, __s64 key)
 		entry[3].key = KT4_NO_KEY;
 	}
 	WRITE_ONCE(heap->len, heap->len + 1);
-	entry->pos = pos;
-	kt4_heap_lower(heap, entry, end, key);
+	fill(sift_up(heap, (struct hole){ entry, end }, key), key, pos);
+}
+
+/* Take the last entry out of the heap, and return it. */
+static inline struct kt4_entry cut_tail(struct kt4_heap *heap)
+{
+	struct kt4_entry *tail = kt4_heap_at(heap, kt4_heap_end(heap) - 1), cut = *tail;
+
+	tail->key = KT4_NO_KEY;
+	WRITE_ONCE(heap->len, heap->len - 1);
+	return cut;
 }
 
 /* Remove the entry at @pos. Its timer's word keeps the old position. */
 void kt4_heap_remove(struct kt4_heap *heap, __u32 pos)
 {
-	struct kt4_entry *tail = kt4_heap_at(heap, kt4_heap_end(heap) - 1);
-	struct kt4_entry *entry = kt4_heap_at(heap, pos);
-	__s64 key = tail->key;
+	struct kt4_entry tail = cut_tail(heap);
 
-	tail->key = KT4_NO_KEY;
-	WRITE_ONCE(heap->len, heap->len - 1);
-	if (entry == tail)
+	if (pos == kt4_heap_end(heap))
 		return;
-	entry->pos = tail->pos;
-	if (key < entry->key)
-		kt4_heap_lower(heap, entry, pos, key);
-	else
-		kt4_heap_raise(heap, entry, pos, key);
+	kt4_heap_at(heap, pos)->pos = tail.pos;
+	kt4_heap_update(heap, pos, tail.key);
+}
+
+/* The same for the root, in fewer steps. */
+void kt4_heap_pop(struct kt4_heap *heap)
+{
+	struct kt4_entry tail = cut_tail(heap);
+
+	if (heap->len)
+		fill(sift_down(heap, (struct hole){ heap->root, KT4_ROOT }, tail.key), tail.key,
+		     tail.pos);
 }
 
 /* The least key but for the root's. */

@@ -27,7 +27,10 @@ static inline void kt4_pool_push(struct kt4_heap *heap, u32 *capacity, u32 *pos,
 
 static inline void kt4_pool_remove(struct kt4_heap *heap, u32 *capacity, u32 pos)
 {
-	kt4_heap_remove(heap, pos);
+	if (pos == KT4_ROOT)
+		kt4_heap_pop(heap);
+	else
+		kt4_heap_remove(heap, pos);
 	/* Keep a spare, so that a length on a boundary does not churn chunks. */
 	if (unlikely(*capacity - kt4_heap_end(heap) >= 2 * KT4_CHUNK_ENTRIES))
 		kt4_pool_take_back(heap, capacity);

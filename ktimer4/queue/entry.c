@@ -118,16 +118,26 @@ static bool tick_suffices(const struct kt4_queue *q)
 	       !kt4_ready_full(q);
 }
 
+/* Whoever starts to watch later visits first. */
+static bool watched(struct kt4_queue *q)
+{
+	return !list_empty(&q->readers) || waitqueue_active(&q->pollers) || READ_ONCE(q->fasync) ||
+	       q->watchdog;
+}
+
 /*
- * End a visit, which has @news if it has fired a timer. The entry joins this CPU
- * if the visit made it earlier, or with @move_here. Returns who must be told.
+ * End a visit, which has @news if it has fired a timer. The entry joins this CPU if
+ * the visit made it earlier, or was @reading. Returns who must be told.
  */
-unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool move_here)
+unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading)
 {
 	s64 due = kt4_queue_due(q), wake = KT4_NEVER;
 	bool behind = due <= q->base.now && !tick_suffices(q);
 	unsigned int who = 0;
 
+	/* A lone reader with an event gets it sooner if its next visit arms the entry. */
+	if (reading && q->ready.count && !watched(q))
+		behind = true;
 	if (q->watchdog && news)
 		kt4_watchdog_signal(q->watchdog, q->base.now);
 	if ((news || behind) && !q->announced)
@@ -136,7 +146,7 @@ unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool move_here)
 		q->announced = false;
 		wake = min(due, kt4_entry_chores_due(q));
 	}
-	entry_set(q, wake, move_here || wake < q->base.wake);
+	entry_set(q, wake, reading || wake < q->base.wake);
 	return who;
 }
 
@@ -173,7 +183,7 @@ static unsigned int entry_serve(struct kt4_queue *q)
 	if (q->watchdog && (q->fired != fired || q->watchdog->retry_time <= now))
 		kt4_watchdog_signal(q->watchdog, now);
 
-	wake = kt4_entry_chores_due(q);
+	wake = must_visit ? KT4_NEVER : kt4_entry_chores_due(q);
 	chores = wake <= now;
 	if (must_visit || chores || (unheeded && q->recheck <= now))
 		kt4_readers_wake_one(q);

@@ -64,8 +64,8 @@ static __always_inline bool kt4_queue_expire_first(struct kt4_queue *q)
 		kt4_slot_leave_heap(base, slot, when);
 		return false;
 	}
-	kt4_heap_remove(&base->heap, KT4_ROOT);
-	kt4_ready_add(q, slot);
+	kt4_heap_pop(&base->heap);
+	kt4_ready_add(q, slot, when | KTIMER4_FIRED);
 	return true;
 }
 

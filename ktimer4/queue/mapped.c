@@ -4,8 +4,6 @@
  * events itself. Whatever a slot's words hold, they decide only when it fires.
  */
 
-#include <linux/sched/signal.h>
-
 #include "queue/expire.h"
 #include "queue/mapped.h"
 #include "queue/wait.h"
@@ -39,20 +37,18 @@ int kt4_mapped_sync(struct kt4_queue *q, const u32 *numbers, unsigned int count)
 	return err;
 }
 
-/* Returns how many it stored: userspace may have claimed a slot a moment ago. */
-static unsigned int store_candidates(const struct kt4_queue *q, struct ktimer4_candidate *to,
-				     unsigned int max)
+static unsigned int copy_ready(const struct kt4_queue *q, struct ktimer4_candidate *to,
+			       unsigned int max)
 {
-	unsigned int i, stored = 0;
+	const struct ktimer4_candidate *event = q->ready.events;
+	const struct ktimer4_candidate *end = event + min(q->ready.count, max);
+	struct ktimer4_candidate *next = to;
 
-	for (i = 0; i < min(q->ready.count, max); i++) {
-		const struct kt4_slot *slot = q->ready.slots[i];
-		u64 when = slot ? READ_ONCE(kt4_queue_words(q, slot)->when) : KTIMER4_IDLE;
-
-		if (kt4_when_fired(when))
-			to[stored++] = (struct ktimer4_candidate){ when, slot->number };
+	for (; event < end; event++) {
+		if (event->when)
+			*next++ = *event;
 	}
-	return stored;
+	return next - to;
 }
 
 /* Store up to @max of the oldest events, which stay ready. Returns how many, or an error. */
@@ -61,20 +57,15 @@ int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, unsigned
 	struct kt4_visit visit;
 	int ret;
 
-	for (;;) {
+	/* Other threads may re-arm all that we find, but only while we yield, and so killably. */
+	do {
 		ret = kt4_wait_any(&visit, q, max, &until);
 		if (ret)
-			return ret;
-		ret = store_candidates(q, to, max);
+			break;
+		ret = copy_ready(q, to, max);
 		kt4_visit_end(&visit);
-		if (ret)
-			return ret;
-
-		/* All were claimed meanwhile. Userspace decides how often that happens. */
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		cond_resched();
-	}
+	} while (!ret);
+	return ret;
 }
 
 /* Returns 1 if the wait is over, 0 with @waiter linked, or an error. */

@@ -38,7 +38,7 @@ struct kt4_host {
 /* Slots that have fired, oldest first. Some may have been claimed since. */
 struct kt4_ready {
 	unsigned int count;
-	struct kt4_slot *slots[KTIMER4_FETCH_MAX];	/* NULL where one has left */
+	struct ktimer4_candidate events[KTIMER4_FETCH_MAX];	/* with when 0 if one has left */
 };
 
 /* What a plain queue keeps beside a slot's words. */

@@ -88,7 +88,8 @@ static int read_some(struct kt4_queue *q, struct iov_iter *to)
 	if (err)
 		return err == -ETIME ? 0 : err;
 	count = min(count, q->ready.count);
-	memcpy(slots, q->ready.slots, count * sizeof(*slots));
+	for (i = 0; i < count; i++)
+		slots[i] = kt4_queue_slot(q, q->ready.events[i].slot);
 	now = q->base.now;
 	kt4_visit_end(&visit);
 

@@ -13,13 +13,17 @@
 
 static inline bool kt4_ready_full(const struct kt4_queue *q)
 {
-	return q->ready.count == ARRAY_SIZE(q->ready.slots);
+	return q->ready.count == ARRAY_SIZE(q->ready.events);
 }
 
-static inline void kt4_ready_add(struct kt4_queue *q, struct kt4_slot *slot)
+/* Add @slot, whose word holds @when. */
+static inline void kt4_ready_add(struct kt4_queue *q, struct kt4_slot *slot, u64 when)
 {
-	slot->pos = KT4_POS_ASIDE + q->ready.count;
-	q->ready.slots[q->ready.count++] = slot;
+	struct ktimer4_candidate *event = &q->ready.events[q->ready.count];
+
+	slot->pos = KT4_POS_ASIDE + q->ready.count++;
+	event->when = when;
+	event->slot = slot->number;
 }
 
 /* Take @slot out of the array, if it is there. */
@@ -27,25 +31,25 @@ static inline void kt4_ready_remove(struct kt4_queue *q, struct kt4_slot *slot)
 {
 	if (slot->pos < KT4_POS_ASIDE)
 		return;
-	q->ready.slots[slot->pos - KT4_POS_ASIDE] = NULL;
+	q->ready.events[slot->pos - KT4_POS_ASIDE].when = 0;
 	slot->pos = 0;
 }
 
 /* Keep only the slots whose events are still unclaimed. Returns how many. */
 static inline unsigned int kt4_ready_prune(struct kt4_queue *q)
 {
-	unsigned int i, count = q->ready.count;
+	const struct ktimer4_candidate *event = q->ready.events, *end = event + q->ready.count;
 
 	q->ready.count = 0;
-	for (i = 0; i < count; i++) {
-		struct kt4_slot *slot = q->ready.slots[i];
-		const struct ktimer4_slot *words;
+	for (; event < end; event++) {
+		const struct ktimer4_slot *words = kt4_slot_words(&q->base, event->slot);
+		struct kt4_slot *slot = kt4_queue_slot(q, event->slot);
+		u64 when = READ_ONCE(words->when);
 
-		if (!slot)
+		if (!event->when)
 			continue;
-		words = kt4_queue_words(q, slot);
-		if (kt4_when_fired(READ_ONCE(words->when)) && !kt4_slot_is_chan(&q->base, words))
-			kt4_ready_add(q, slot);
+		if (kt4_when_fired(when) && !kt4_slot_is_chan(&q->base, words))
+			kt4_ready_add(q, slot, when);
 		else
 			slot->pos = 0;
 	}
