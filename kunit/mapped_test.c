@@ -134,6 +134,38 @@ static void a_channel_is_seen_only_by_its_waiters(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fq->wake_ups, 0);
 }
 
+static void slots_turned_into_channels_cost_one_tick(struct kunit *test)
+{
+	struct fake_queue *fq = fake_queue(test, 100, KTIMER4_MAPPED | KTIMER4_TAGS, 0);
+	int i;
+
+	fq->watched = false;
+	for (i = 0; i < 100; i++) {
+		fake_queue_reset(fq, i, T0 + SEC + i * MSEC);
+		fake_words(fq, i)->tag = KTIMER4_TAG_CHAN;
+	}
+	fake_advance(fq->fake, T0 + HOUR);
+	KUNIT_EXPECT_EQ(test, fq->fake->ticks, 1);
+	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), -1);
+	KUNIT_EXPECT_EQ(test, fq->q->base.heap.len, 0);
+}
+
+/* A sample is due, but no poll takes it while the event is there to report. */
+static void an_unclaimed_event_causes_no_storm(struct kunit *test)
+{
+	struct fake_queue *fq = mapped(test, KT4_HERD + 1);
+	int i;
+
+	fq->watched = false;
+	for (i = 0; i <= KT4_HERD; i++)
+		fake_queue_reset(fq, i, i ? T0 + 5 * MSEC : T0);
+	for (i = 0; i < 400; i++) {
+		KUNIT_ASSERT_TRUE(test, kt4_queue_poll(fq->q));
+		fake_advance(fq->fake, fq->fake->now + 10 * USEC);
+	}
+	KUNIT_EXPECT_LE(test, fq->wake_ups, 5);
+}
+
 static struct kunit_case mapped_cases[] = {
 	KUNIT_CASE(the_key_follows_the_heap),
 	KUNIT_CASE(a_slot_that_left_the_heap_asks_for_a_sync),
@@ -142,6 +174,8 @@ static struct kunit_case mapped_cases[] = {
 	KUNIT_CASE(a_creeping_deadline_cannot_hold_the_head),
 	KUNIT_CASE(one_sync_covers_several_slots),
 	KUNIT_CASE(a_channel_is_seen_only_by_its_waiters),
+	KUNIT_CASE(slots_turned_into_channels_cost_one_tick),
+	KUNIT_CASE(an_unclaimed_event_causes_no_storm),
 	{}
 };
 

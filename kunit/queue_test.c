@@ -48,8 +48,22 @@ static void a_burst_costs_the_tick_one_timer(struct kunit *test)
 	for (i = 0; i < COUNT; i++)
 		KUNIT_ASSERT_EQ(test, fake_queue_next(fq), i);
 	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), -1);
-	/* The last timer is the tick's again, so firing it is news. */
-	KUNIT_EXPECT_EQ(test, fq->wake_ups, 2);
+}
+
+/* Another watcher may be waiting while this one is busy with its event. */
+static void a_reader_that_leaves_events_behind_says_so(struct kunit *test)
+{
+	struct fake_queue *fq = armed(test, 10);
+	int i;
+
+	fq->watched = false;
+	fake_advance(fq->fake, T0 + HOUR);
+	for (i = 0; i < 10; i++) {
+		KUNIT_ASSERT_TRUE(test, fq->woken);
+		fq->woken = false;
+		KUNIT_ASSERT_EQ(test, fake_queue_next(fq), i);
+		fake_advance(fq->fake, fq->fake->now + USEC);
+	}
 }
 
 static void stale_keys_cost_an_absent_owner_few_ticks(struct kunit *test)
@@ -119,6 +133,7 @@ static void a_kernel_thread_runs_no_heap(struct kunit *test)
 
 static struct kunit_case queue_cases[] = {
 	KUNIT_CASE_PARAM(a_burst_costs_the_tick_one_timer, kind_gen_params),
+	KUNIT_CASE_PARAM(a_reader_that_leaves_events_behind_says_so, kind_gen_params),
 	KUNIT_CASE_PARAM(stale_keys_cost_an_absent_owner_few_ticks, kind_gen_params),
 	KUNIT_CASE_PARAM(a_call_sees_what_is_due_before_the_tick_does, kind_gen_params),
 	KUNIT_CASE_PARAM(the_entry_and_the_counts_follow_the_reader, kind_gen_params),

@@ -112,8 +112,11 @@ static inline bool kt4_slot_fire(const struct kt4_base *base, const struct kt4_s
 /* How far the deadline lies past the key, or KT4_NEVER if there is none. A hint. */
 static inline s64 kt4_slot_staleness(const struct kt4_base *base, const struct kt4_entry *entry)
 {
-	u64 when = READ_ONCE(kt4_slot_words(base, kt4_slot_of(entry)->number)->when);
+	const struct ktimer4_slot *words = kt4_slot_words(base, kt4_slot_of(entry)->number);
+	u64 when = READ_ONCE(words->when);
 
+	if (kt4_slot_is_chan(base, words))
+		return KT4_NEVER;
 	if (kt4_when_armed(when))
 		return max((s64)when - entry->key, 0LL);
 	return kt4_when_fired(when) ? 0 : KT4_NEVER;
@@ -137,8 +140,12 @@ static __always_inline void kt4_slot_refresh(struct kt4_base *base, struct kt4_e
 			kt4_slot_leave_heap(base, slot, when);
 		return;
 	}
-	if ((s64)when <= entry->key)
+	if ((s64)when <= entry->key) {
+		if (kt4_slot_is_chan(base, words) && kt4_slot_open(words) == when &&
+		    kt4_slot_is_chan(base, words))
+			kt4_slot_leave_heap(base, slot, when);
 		return;
+	}
 
 	/* As in kt4_slot_open(). A published key may be later than the heap's. */
 	smp_store_mb(words->key, when);

@@ -21,6 +21,9 @@
 /* How long a woken reader has before one more is woken in its place. */
 #define RECHECK_NS	(200 * NSEC_PER_USEC)
 
+/* How long chores wait for an event to be claimed. */
+#define CLAIM_NS	NSEC_PER_MSEC
+
 static s64 machine_now(const struct kt4_queue *q)
 {
 	return ktime_get();
@@ -85,7 +88,7 @@ static void entry_arm(struct kt4_queue *q, s64 wake)
 static s64 recheck_time(struct kt4_queue *q)
 {
 	if (q->watchdog)
-		return q->watchdog->retry_time;
+		return q->watchdog->signal_at;
 	if (list_empty(&q->readers) || (!q->ready.count && !q->announced))
 		q->recheck = KT4_NEVER;
 	else if (q->recheck == KT4_NEVER)
@@ -139,23 +142,29 @@ unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading)
 	if (reading && q->ready.count && !watched(q))
 		behind = true;
 	if (q->watchdog && news)
-		kt4_watchdog_signal(q->watchdog, q->base.now);
+		kt4_watchdog_lapse(q->watchdog, q->base.now);
 	if ((news || behind) && !q->announced)
 		who = announce(q);
 	if (!behind) {
 		q->announced = false;
-		wake = min(due, kt4_entry_chores_due(q));
+		/* No visit does chores while it has an event to report, so give that time to go. */
+		wake = max(kt4_entry_chores_due(q), q->ready.count ? q->base.now + CLAIM_NS : 0);
+		wake = min(wake, due);
 	}
 	entry_set(q, wake, reading || wake < q->base.wake);
 	return who;
 }
 
-/* Without a key, so that each watcher calls ->poll, and so visits, in its own time. */
+/*
+ * Pollers are woken without a key, so that each calls ->poll, and so visits, in its
+ * own time. EPOLLEXCLUSIVE ones are all woken too: nothing more is announced until
+ * a visit, so one that never came would leave the others waiting.
+ */
 void kt4_queue_tell(struct kt4_queue *q, unsigned int who)
 {
 	/* A poller joins the wait queue before it takes the queue's lock. */
 	if ((who & KT4_TELL_POLLERS) && waitqueue_active(&q->pollers))
-		wake_up(&q->pollers);
+		wake_up_all(&q->pollers);
 	if (who & KT4_TELL_ASYNC)
 		kill_fasync(&q->fasync, SIGIO, POLL_IN);
 }
@@ -180,7 +189,9 @@ static unsigned int entry_serve(struct kt4_queue *q)
 	unsigned int who = 0;
 
 	must_visit = kt4_queue_due(q) <= now && examine_first(q);
-	if (q->watchdog && (q->fired != fired || q->watchdog->retry_time <= now))
+	if (q->watchdog && q->fired != fired)
+		kt4_watchdog_lapse(q->watchdog, now);
+	if (q->watchdog && q->watchdog->signal_at <= now)
 		kt4_watchdog_signal(q->watchdog, now);
 
 	wake = must_visit ? KT4_NEVER : kt4_entry_chores_due(q);

@@ -3,7 +3,6 @@
 
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
-#include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/xarray.h>
 
@@ -35,8 +34,8 @@ module_param_cb(max_user_timers, &limit_ops, &max_user_timers, 0644);
 MODULE_PARM_DESC(max_user_timers,
 		 "Most timers of one user (default an eighth of RAM, at most 67108864)");
 
-static DEFINE_MUTEX(quota_lock);
-static DEFINE_XARRAY(quota_used);	/* uid -> slots, if any; quota_lock */
+/* uid -> slots, if any. No mutex guards it, since a throttled holder would stall other users. */
+static DEFINE_XARRAY(quota_used);
 
 void __init kt4_quota_init(void)
 {
@@ -56,37 +55,44 @@ static u32 quota_get(kuid_t uid)
 	return xa_to_value(xa_load(&quota_used, __kuid_val(uid)));
 }
 
-static int quota_set(kuid_t uid, u32 slots)
+static void *quota_entry(u32 slots)
 {
-	void *entry = slots ? xa_mk_value(slots) : NULL;
+	return slots ? xa_mk_value(slots) : NULL;
+}
 
-	return xa_err(xa_store(&quota_used, __kuid_val(uid), entry,
-			       GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN));
+/* Returns 0, -EAGAIN if the user no longer has @old slots, or -ENOMEM. */
+static int quota_change(kuid_t uid, u32 old, u32 new)
+{
+	void *seen = xa_cmpxchg(&quota_used, __kuid_val(uid), quota_entry(old), quota_entry(new),
+				GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+
+	return xa_err(seen) ?: seen == quota_entry(old) ? 0 : -EAGAIN;
 }
 
 /* Returns how many of @slots the user got, at least one, or an error. */
 int kt4_quota_charge(kuid_t uid, u32 slots)
 {
-	u32 limit = READ_ONCE(max_user_timers), used;
-	int ret = -EDQUOT;
+	u32 limit = READ_ONCE(max_user_timers), used, granted;
+	int err;
 
-	mutex_lock(&quota_lock);
-	used = quota_get(uid);
-	if (used < limit) {
-		slots = min(slots, limit - used);
-		ret = quota_set(uid, used + slots) ?: slots;
-	}
-	mutex_unlock(&quota_lock);
-	return ret;
+	do {
+		used = quota_get(uid);
+		if (used >= limit)
+			return -EDQUOT;
+		granted = min(slots, limit - used);
+		err = quota_change(uid, used, used + granted);
+	} while (err == -EAGAIN);
+	return err ?: granted;
 }
 
+/* The user's entry exists, so this allocates nothing. */
 void kt4_quota_uncharge(kuid_t uid, u32 slots)
 {
+	u32 used;
+
 	if (!slots)
 		return;
-
-	/* The entry exists, so this allocates nothing. */
-	mutex_lock(&quota_lock);
-	quota_set(uid, quota_get(uid) - slots);
-	mutex_unlock(&quota_lock);
+	do {
+		used = quota_get(uid);
+	} while (quota_change(uid, used, used - slots));
 }

@@ -55,6 +55,8 @@ int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int want
 	struct kt4_waiter reader = { .task = current, .woken = &woken };
 
 	while (!err) {
+		/* We may take only some of the events, so the watchers must hear of the rest. */
+		q->announced = false;
 		err = find_events(visit, wanted);
 		if (!err && q->ready.count)
 			return 0;
@@ -174,6 +176,8 @@ __poll_t kt4_queue_poll(struct kt4_queue *q)
 	err = find_events(&visit, 1);
 	/* A dying task stops looking, and must not hide events in an epoll set that it shares. */
 	readable = err || q->ready.count;
+	if (!readable)
+		q->announced = false;
 	/* It takes no event, so a blocked reader must get any that it has fired. */
 	if (q->fired != visit.fired)
 		kt4_readers_wake_one(q);

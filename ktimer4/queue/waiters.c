@@ -2,10 +2,9 @@
 /*
  * The threads that are blocked on a queue, all under its lock.
  *
- * Readers wait for any event, and one expiry wakes one of them. They are not on
- * the pollers' wait queue, where an EPOLLEXCLUSIVE watcher could take their
- * wake-up. Waiters wait for one slot and wake themselves at its deadline, so they
- * need waking only when that moves earlier.
+ * Readers wait for any event, and one expiry wakes one of them. Waiters wait for
+ * one slot and wake themselves at its deadline, so they need waking only when
+ * that moves earlier.
  */
 
 #include <linux/sched.h>
@@ -77,14 +76,19 @@ static struct kt4_waiter *waiter_of(struct rb_node *node)
 	return rb_entry_safe(node, struct kt4_waiter, node);
 }
 
+/* By slot, and then latest first, so that waking visits only those that it wakes. */
+static bool goes_before(const struct kt4_waiter *a, const struct kt4_waiter *b)
+{
+	return a->number != b->number ? a->number < b->number : a->time > b->time;
+}
+
 void kt4_waiter_add(struct kt4_queue *q, struct kt4_waiter *waiter)
 {
 	struct rb_node **link = &q->waiters.rb_node, *parent = NULL;
 
 	while (*link) {
 		parent = *link;
-		link = waiter->number < waiter_of(parent)->number ? &parent->rb_left :
-								    &parent->rb_right;
+		link = goes_before(waiter, waiter_of(parent)) ? &parent->rb_left : &parent->rb_right;
 	}
 	rb_link_node(&waiter->node, parent, link);
 	rb_insert_color(&waiter->node, &q->waiters);
@@ -117,14 +121,12 @@ static struct kt4_waiter *waiter_from(const struct kt4_queue *q, u32 number)
 /* Wake those waiters on slot @number that would not wake themselves by @time. */
 void kt4_waiters_wake(struct kt4_queue *q, u32 number, s64 time)
 {
-	struct kt4_waiter *waiter, *next;
+	struct kt4_waiter *waiter;
 
-	for (waiter = waiter_from(q, number); waiter && waiter->number == number; waiter = next) {
-		next = waiter_of(rb_next(&waiter->node));
-		if (waiter->time > time) {
-			kt4_waiter_remove(q, waiter);
-			wake(waiter);
-		}
+	while ((waiter = waiter_from(q, number)) && waiter->number == number &&
+	       waiter->time > time) {
+		kt4_waiter_remove(q, waiter);
+		wake(waiter);
 	}
 }
 

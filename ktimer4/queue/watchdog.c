@@ -16,15 +16,29 @@
 #include "heap/table.h"
 #include "queue/watchdog.h"
 
-#define EXEC_RETRY_NS	NSEC_PER_MSEC
+/* A thread that is still in exec this long after its lapse hangs there. */
+#define EXEC_PATIENCE_NS	NSEC_PER_SEC
+#define EXEC_RETRY_NS		NSEC_PER_MSEC
 
-/* The thread @tid, if the caller may signal it. */
-static struct task_struct *target_get(pid_t tid)
+/*
+ * A pid namespace's first process is immune to SIGKILL and SIGSTOP from inside it,
+ * but would not be to ours.
+ */
+static bool immune(struct task_struct *target, int signo)
+{
+	return (signo == SIGKILL || signo == SIGSTOP) && !same_thread_group(target, current) &&
+	       task_tgid_vnr(target) == 1;
+}
+
+/* The thread @tid, if the caller may send it @signo. */
+static struct task_struct *target_get(pid_t tid, int signo)
 {
 	struct pid *pid = tid ? find_get_pid(tid) : get_task_pid(current, PIDTYPE_PID);
 	struct task_struct *target = get_pid_task(pid, PIDTYPE_PID);
-	int err = target ? kill_pid(pid, 0, 0) : -ESRCH;
+	int err = -ESRCH;
 
+	if (target)
+		err = immune(target, signo) ? -EPERM : kill_pid(pid, 0, 0);
 	put_pid(pid);
 	if (!err)
 		return target;
@@ -41,7 +55,7 @@ struct kt4_watchdog *kt4_watchdog_create(int signo, pid_t tid)
 	/* Real-time signals queue up, and their queue could overflow. */
 	if (signo < 1 || signo >= SIGRTMIN || tid < 0)
 		return ERR_PTR(-EINVAL);
-	target = target_get(tid);
+	target = target_get(tid, signo);
 	if (IS_ERR(target))
 		return ERR_CAST(target);
 	dog = kzalloc(sizeof(*dog), KT4_QUEUE_GFP);
@@ -51,11 +65,12 @@ struct kt4_watchdog *kt4_watchdog_create(int signo, pid_t tid)
 	}
 
 	dog->target = target;
-	dog->exec_id = READ_ONCE(target->self_exec_id);
+	dog->target_exec_id = READ_ONCE(target->self_exec_id);
+	dog->owner_exec_id = current->self_exec_id;
 	dog->signo = signo;
-	dog->retry_time = KT4_NEVER;
+	dog->signal_at = KT4_NEVER;
 	if (!same_thread_group(target, current))
-		dog->owner = get_task_struct(current->group_leader);
+		dog->owner = get_task_struct(current);
 	return dog;
 }
 
@@ -69,42 +84,76 @@ void kt4_watchdog_free(struct kt4_watchdog *dog)
 	kfree(dog);
 }
 
-/* Ask the kernel whether the owner, as it is now, could send the target a signal. */
-static bool owner_may_signal(const struct kt4_watchdog *dog)
+/* The credentials that the owner's program has now, or NULL if it has ended. */
+static const struct cred *owner_cred(const struct kt4_watchdog *dog)
 {
-	struct pid *pid = get_task_pid(dog->target, PIDTYPE_PID);
-	const struct cred *cred = get_task_cred(dog->owner);
-	const struct cred *saved = override_creds(cred);
-	int err = kill_pid(pid, 0, 0);
+	const struct cred *cred = NULL;
+	struct task_struct *thread;
 
-	revert_creds(saved);
-	put_cred(cred);
-	put_pid(pid);
-	return !err;
+	rcu_read_lock();
+	for_each_thread(dog->owner, thread) {
+		/* A leader that has exited stays listed, with the credentials that it had. */
+		if (READ_ONCE(thread->exit_state))
+			continue;
+		cred = get_task_cred(thread);
+		/* An exec changes the id before the credentials. */
+		smp_rmb();
+		if (READ_ONCE(thread->self_exec_id) != dog->owner_exec_id) {
+			put_cred(cred);
+			cred = NULL;
+		}
+		break;
+	}
+	rcu_read_unlock();
+	return cred;
 }
 
-/* The watchdog has lapsed, or its retry time has come. */
-void kt4_watchdog_signal(struct kt4_watchdog *dog, s64 now)
+/* Signal another process as the owner's kill() would, security modules included. */
+static void signal_as_owner(const struct kt4_watchdog *dog)
+{
+	const struct cred *cred = owner_cred(dog), *saved;
+	struct pid *pid;
+
+	if (!cred)
+		return;
+	pid = get_task_pid(dog->target, PIDTYPE_PID);
+	saved = override_creds(cred);
+	kill_pid(pid, dog->signo, 0);
+	revert_creds(saved);
+	put_pid(pid);
+	put_cred(cred);
+}
+
+static void signal_own_thread(const struct kt4_watchdog *dog)
 {
 	struct kernel_siginfo info;
-
-	/* An exec that is under way may yet fail. The flag is the target's to change. */
-	if (data_race(!!dog->target->in_execve) && !READ_ONCE(dog->target->exit_state)) {
-		dog->retry_time = now + EXEC_RETRY_NS;
-		return;
-	}
-	dog->retry_time = KT4_NEVER;
-	/* An exec changes the id before it clears the flag. */
-	smp_rmb();
-	if (READ_ONCE(dog->target->self_exec_id) != dog->exec_id ||
-	    (dog->owner && !owner_may_signal(dog)))
-		return;
 
 	/* An exec discards a timer's signal that is still pending. */
 	clear_siginfo(&info);
 	info.si_signo = dog->signo;
 	info.si_code = SI_TIMER;
 	/* A container's first process would ignore an ordinary SIGKILL, even its own. */
-	send_sig_info(dog->signo, dog->signo == SIGKILL && !dog->owner ? SEND_SIG_PRIV : &info,
-		      dog->target);
+	send_sig_info(dog->signo, dog->signo == SIGKILL ? SEND_SIG_PRIV : &info, dog->target);
+}
+
+/* Send the signal that is owed, drop it, or put it off. */
+void kt4_watchdog_signal(struct kt4_watchdog *dog, s64 now)
+{
+	/* The flag is the target's to change. */
+	bool in_exec = data_race(!!dog->target->in_execve);
+	s64 waited = now - dog->lapsed_at;
+
+	dog->signal_at = KT4_NEVER;
+	/* An exec changes the id before it clears the flag. */
+	smp_rmb();
+	if (READ_ONCE(dog->target->self_exec_id) != dog->target_exec_id)
+		return;
+
+	/* An exec that is under way may yet succeed or fail. */
+	if (in_exec && waited < EXEC_PATIENCE_NS)
+		dog->signal_at = now + max_t(s64, waited, EXEC_RETRY_NS);
+	else if (dog->owner)
+		signal_as_owner(dog);
+	else
+		signal_own_thread(dog);
 }

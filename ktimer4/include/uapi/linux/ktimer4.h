@@ -352,8 +352,8 @@ struct ktimer4_wait_fd {
  * @reserved: zero
  *
  * On a queue with KTIMER4_OWNED and a max_timers of 1, sends @signo each time
- * the slot fires. A thread of another process gets it only if the owner could
- * send it at that moment. No signal is sent once the thread has called exec.
+ * the slot fires. For a thread of another process, it does what the owner's
+ * kill() would do at that moment. No signal is sent once the thread has run exec.
  *
  * Fails with EINVAL on any other queue, EBUSY after a first such call or after
  * KTIMER4_IOC_GROW, ESRCH (no such thread), EPERM (the caller may not signal
