@@ -55,6 +55,12 @@ static void own_burst(const struct burst *burst)
 		add_epoll_set(queues, burst->queues);
 	for (int i = 0; i < burst->queues; i++)
 		free(armed_timers(&queues[i], burst->timers, burst->due + i, step));
+
+	/* Without a visit, marked timers would stay out of the heaps, and never meet the tick. */
+	sleep_until(burst->due - allowed(SEC));
+	for (int i = 0; i < burst->queues; i++)
+		if (queue_next(&queues[i], &event, 0))
+			errx(1, "an event came before the burst");
 	burst->progress->armed = true;
 
 	sleep_until(burst->due + burst->read_after);
