@@ -44,14 +44,26 @@ static bool read_queue(const char *process, const char *fd, struct queue *queue)
 		.id = field(info, "\nktimer4-id:"),
 		.mapped = strstr(info, "\nktimer4-kind:\tmapped"),
 		.shutdown = field(info, "\nktimer4-shutdown:"),
-		.timers = field(info, "\nktimer4-timers:"),
+		.counted = strstr(info, "\nktimer4-timers:"),
 		.slots = field(info, "\nktimer4-slots:"),
 		.armed = field(info, "\nktimer4-armed:"),
 		.fired = field(info, "\nktimer4-fired:"),
+		.len = field(info, "\nktimer4-len:"),
+		.zombies = field(info, "\nktimer4-zombies:"),
 		.max_timers = field(info, "\nktimer4-max-timers:"),
 		.slack_ns = field(info, "\nktimer4-slack-ns:"),
+		.now_ns = field(info, "\nktimer4-now-ns:"),
 	};
+	queue->timers = queue->counted ? field(info, "\nktimer4-timers:") : queue->armed;
 	return true;
+}
+
+bool read_own_queue(int fd, struct queue *queue)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "%d", fd);
+	return read_queue("/proc/self", name, queue);
 }
 
 static bool read_holder(const char *process, struct holder *holder)
@@ -101,6 +113,7 @@ static void search_process(struct search *search, int pid)
 		    !read_queue(process, entry->d_name, &seen.queue) ||
 		    !read_holder(process, &seen.holder))
 			continue;
+		seen.holder.fd = atoi(entry->d_name);
 		if (search->count == search->room) {
 			search->room = 2 * search->room + 16;
 			search->sightings = resize(search->sightings, search->room, sizeof(seen));
@@ -127,33 +140,57 @@ static void add_holder(struct queue *queue, const struct holder *holder)
 	queue->holders[queue->holder_count++] = *holder;
 }
 
-struct census take_census(void)
+/* Merge the sightings of each queue, and free them. */
+static struct census conclude(struct search *search)
 {
-	struct search search = { 0 };
-	struct census census = { 0 };
-	DIR *proc = opendir("/proc");
-	struct dirent *entry;
+	struct census census = {
+		.queues = resize(NULL, search->count, sizeof(*census.queues)),
+		.complete = !search->denied,
+	};
 
-	if (!proc || !read_text("/proc/self", "comm"))
-		fail(STATUS_ERROR, "cannot read /proc; is it mounted?");
-	while ((entry = readdir(proc)))
-		if (atoi(entry->d_name) > 0)
-			search_process(&search, atoi(entry->d_name));
-	closedir(proc);
-
-	census.complete = !search.denied;
-	census.queues = resize(NULL, search.count, sizeof(*census.queues));
-	if (search.count)
-		qsort(search.sightings, search.count, sizeof(*search.sightings), by_queue_then_pid);
-	for (size_t i = 0; i < search.count; i++) {
-		const struct sighting *seen = &search.sightings[i];
+	if (search->count)
+		qsort(search->sightings, search->count, sizeof(struct sighting), by_queue_then_pid);
+	for (size_t i = 0; i < search->count; i++) {
+		const struct sighting *seen = &search->sightings[i];
 
 		if (!i || seen->queue.id != seen[-1].queue.id)
 			census.queues[census.count++] = seen->queue;
 		add_holder(&census.queues[census.count - 1], &seen->holder);
 	}
-	free(search.sightings);
+	free(search->sightings);
 	return census;
+}
+
+static void require_proc(void)
+{
+	if (!read_text("/proc/self", "comm"))
+		fail(STATUS_ERROR, "cannot read /proc; is it mounted?");
+}
+
+struct census take_census(void)
+{
+	struct search search = { 0 };
+	struct dirent *entry;
+	DIR *proc;
+
+	require_proc();
+	proc = opendir("/proc");
+	if (!proc)
+		fail(STATUS_ERROR, "/proc: %m");
+	while ((entry = readdir(proc)))
+		if (atoi(entry->d_name) > 0)
+			search_process(&search, atoi(entry->d_name));
+	closedir(proc);
+	return conclude(&search);
+}
+
+struct census take_census_of(pid_t pid)
+{
+	struct search search = { 0 };
+
+	require_proc();
+	search_process(&search, pid);
+	return conclude(&search);
 }
 
 void free_census(struct census *census)

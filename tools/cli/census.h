@@ -10,14 +10,17 @@
 struct holder {
 	pid_t pid;
 	uid_t uid;
+	int fd;			/* one of those descriptors */
 	char command[64];
 };
 
 struct queue {
 	uint64_t id;
 	bool mapped, shutdown;
-	uint64_t timers;	/* 0 if mapped: only its library knows */
-	uint64_t slots, armed, fired, max_timers, slack_ns;
+	bool counted;		/* false if mapped without tags: only its program knows */
+	uint64_t timers;	/* if not counted, those that are armed */
+	uint64_t slots, armed, fired, len, zombies, max_timers, slack_ns;
+	int64_t now_ns;		/* its clock, which a time namespace may shift from ours */
 	struct holder *holders;	/* by rising pid */
 	size_t holder_count;
 };
@@ -29,6 +32,27 @@ struct census {
 };
 
 struct census take_census(void);
+struct census take_census_of(pid_t pid);
 void free_census(struct census *census);
+
+/* Describe a descriptor of this process, without holders.  False if it is no queue. */
+bool read_own_queue(int fd, struct queue *queue);
+
+static inline bool nearly_full(uint64_t used, uint64_t limit)
+{
+	return used >= limit - limit / 10;
+}
+
+/* A watchdog's queue is made for its one timer, and is full by design. */
+static inline bool is_running_out(const struct queue *queue)
+{
+	return queue->max_timers > 1 && nearly_full(queue->timers, queue->max_timers);
+}
+
+/* The mark of a program that stops its timers and forgets to delete them */
+static inline bool is_mostly_unarmed(const struct queue *queue)
+{
+	return 2 * queue->armed < queue->timers;
+}
 
 #endif /* CENSUS_H */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <ktimer4.h>
 #include <linux/ktimer4.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,17 +13,20 @@
 #include <unistd.h>
 
 #include "census.h"
+#include "dkms.h"
 #include "duration.h"
 #include "output.h"
 #include "sysfs.h"
 
 #define LINE_WIDTH	80
+#define OLDEST_KERNEL	"5.10"
 #define PARAMETERS	SYSFS_MODULE "/parameters"
 #define SECURE_BOOT	"SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
 #define FIX_LOAD	"run 'sudo modprobe ktimer4'; if that finds no module, install this " \
 			"kernel's headers and run 'sudo dkms autoinstall', or in a checkout " \
 			"'make && sudo insmod ktimer4.ko'"
+#define FIX_KERNEL	"boot Linux " OLDEST_KERNEL " or later"
 #define FIX_RELOAD	"stop what 'ktimer4 list' shows, then run " \
 			"'sudo modprobe -r ktimer4 && sudo modprobe ktimer4'"
 #define FIX_CONTAINER	"in a container, pass the device in, as with '--device " KTIMER4_DEVICE \
@@ -32,11 +36,13 @@
 			"and run 'sudo udevadm trigger " KTIMER4_DEVICE "'"
 #define FIX_GROUP	"run 'sudo usermod -aG ktimer4 $USER', then log in again"
 #define FIX_SIGN	"enrol the key that DKMS signs with: run " \
-			"'sudo mokutil --import /var/lib/dkms/mok.pub', reboot and confirm"
+			"'sudo mokutil --import %s', reboot and confirm"
 #define FIX_HIGH_RES	"remove highres=off from the kernel's command line; use a kernel with " \
 			"CONFIG_HIGH_RES_TIMERS and a clock source other than jiffies"
 #define FIX_RAISE(name)	"raise " PARAMETERS "/" name
 #define FIX_LEAK	"look for a leak with 'ktimer4 list', or "
+#define FIX_DELETE	"a stopped timer keeps its slot until kt4_delete(); find the forgotten " \
+			"ones by their cookies with 'ktimer4 list PID'"
 
 enum verdict { OK, SKIP, WARN, FAIL };
 
@@ -67,10 +73,22 @@ static bool file_has(const char *dir, const char *name, const char *word)
 	return text && strstr(text, word);
 }
 
+/* Empty if /proc is not mounted */
+static const char *kernel_release(void)
+{
+	static char release[80];
+
+	snprintf(release, sizeof(release), "%s", read_text("/proc/sys/kernel", "osrelease") ?: "");
+	return release;
+}
+
 static struct finding check_module(void)
 {
+	const char *release = kernel_release();
 	const char *version = read_text(SYSFS_MODULE, "version");
 
+	if (!module_is_loaded() && *release && strverscmp(release, OLDEST_KERNEL) < 0)
+		return found(FAIL, FIX_KERNEL, "not loaded, and Linux %s is too old", release);
 	if (!module_is_loaded())
 		return found(FAIL, FIX_LOAD, "not loaded");
 	if (version && strcmp(version, VERSION))
@@ -134,6 +152,14 @@ static const char *who_demands_signatures(void)
 	return NULL;
 }
 
+static const char *fix_signing(void)
+{
+	static char fix[sizeof(FIX_SIGN) + PATH_MAX];
+
+	snprintf(fix, sizeof(fix), FIX_SIGN, dkms_certificate(kernel_release()));
+	return fix;
+}
+
 static struct finding check_signing(void)
 {
 	const char *who = who_demands_signatures();
@@ -141,9 +167,10 @@ static struct finding check_signing(void)
 	if (!who)
 		return found(OK, NULL, "no sign that this kernel demands signed modules");
 	if (!module_is_loaded())
-		return found(WARN, FIX_SIGN, "%s admits only modules signed by a trusted key", who);
+		return found(WARN, fix_signing(), "%s admits only modules signed by a trusted key",
+			     who);
 	if (file_has(SYSFS_MODULE, "taint", "E"))
-		return found(WARN, FIX_SIGN,
+		return found(WARN, fix_signing(),
 			     "the module has no trusted signature, so %s will refuse it next time",
 			     who);
 	return found(OK, NULL, "%s has accepted the module's signature", who);
@@ -162,11 +189,6 @@ static struct finding check_resolution(void)
 	return found(OK, NULL, "high-resolution mode is on");
 }
 
-static bool nearly_full(uint64_t used, uint64_t limit)
-{
-	return used >= limit - limit / 10;
-}
-
 static int try_creating_timer(void)
 {
 	struct kt4_queue *queue;
@@ -181,39 +203,56 @@ static int try_creating_timer(void)
 	return error;
 }
 
+/* Say what has run out, and name the queue to look at, if one can be seen. */
+static struct finding blame(enum verdict verdict, const char *fix, const char *shortage,
+			    const struct queue *queue)
+{
+	if (!queue)
+		return found(verdict, fix, "%s", shortage);
+	return found(verdict, is_mostly_unarmed(queue) ? FIX_DELETE : fix,
+		     "%s: queue %" PRIu64 " of process %d (%s) holds %" PRIu64 " of its %" PRIu64
+		     " timers, with %" PRIu64 " armed", shortage, queue->id, queue->holders[0].pid,
+		     queue->holders[0].command, queue->timers, queue->max_timers, queue->armed);
+}
+
 static struct finding judge_limits(const struct census *census)
 {
 	uint64_t per_queue = read_number(PARAMETERS, "max_timers");
 	uint64_t per_user = read_number(PARAMETERS, "max_user_timers"), mine = 0;
+	const struct queue *full = NULL, *my_largest = NULL;
 	int error = try_creating_timer();
-
-	if (error == -EDQUOT)
-		return found(FAIL, FIX_LEAK FIX_RAISE("max_user_timers"),
-			     "you are at max_user_timers, %" PRIu64, per_user);
-	if (error)
-		return found(FAIL, FIX_LEAK "raise this cgroup's memory limit",
-			     "cannot create a timer: %s", kt4_strerror(error));
+	char usage[80];
 
 	for (size_t i = 0; i < census->count; i++) {
 		const struct queue *queue = &census->queues[i];
-		uint64_t used = queue->mapped ? queue->armed : queue->timers;
 
-		if (nearly_full(used, queue->max_timers))
-			return found(WARN, FIX_LEAK "open that queue with a larger max_timers",
-				     "a queue of process %d holds %" PRIu64 " of its %" PRIu64
-				     " timers", queue->holders[0].pid, used, queue->max_timers);
-		if (queue->holders[0].uid == getuid())
-			mine += queue->slots;
+		if (is_running_out(queue) && (!full || queue->timers > full->timers))
+			full = queue;
+		if (queue->holders[0].uid != getuid())
+			continue;
+		mine += queue->slots;
+		if (!my_largest || queue->slots > my_largest->slots)
+			my_largest = queue;
 	}
+	snprintf(usage, sizeof(usage), "you hold %" PRIu64 " of your %" PRIu64 " slots",
+		 mine, per_user);
+
+	if (error == -EDQUOT)
+		return blame(FAIL, FIX_LEAK FIX_RAISE("max_user_timers"),
+			     "you are at max_user_timers", my_largest);
+	if (error)
+		return found(FAIL, FIX_LEAK "raise this cgroup's memory limit",
+			     "cannot create a timer: %s", kt4_strerror(error));
+	if (full)
+		return blame(WARN, FIX_LEAK "open that queue with a larger max_timers",
+			     "a queue is nearly full", full);
 	if (nearly_full(mine, per_user))
-		return found(WARN, FIX_LEAK FIX_RAISE("max_user_timers"),
-			     "you hold %" PRIu64 " of your %" PRIu64 " slots", mine, per_user);
+		return blame(WARN, FIX_LEAK FIX_RAISE("max_user_timers"), usage, my_largest);
 	if (per_queue < KTIMER4_DEFAULT_TIMERS)
 		return found(WARN, FIX_RAISE("max_timers"),
 			     "max_timers is %" PRIu64 ", below the %u that programs may count on",
 			     per_queue, KTIMER4_DEFAULT_TIMERS);
-	return found(OK, NULL, "%" PRIu64 " timers a queue; you hold %" PRIu64 " of your %" PRIu64
-		     " slots", per_queue, mine, per_user);
+	return found(OK, NULL, "%" PRIu64 " timers a queue; %s", per_queue, usage);
 }
 
 static struct finding check_limits(void)
@@ -235,12 +274,14 @@ static void print_fix(const char *fix)
 	int column = printf("%19sfix:", "");
 
 	while (*fix) {
-		int size = *fix == '\'' ? strchr(fix + 1, '\'') - fix : 0;
+		int size = *fix == '\'' ? strchrnul(fix + 1, '\'') - fix : 0;
+		char word[PATH_MAX];
 
 		size += strcspn(fix + size, " ");
 		if (column + size >= LINE_WIDTH)
 			column = printf("\n%23s", "") - 1;
-		column += printf(" %.*s", size, fix);
+		column += snprintf(word, sizeof(word), " %.*s", size, fix);
+		put_text(stdout, word);
 		fix += size + (fix[size] == ' ');
 	}
 	putchar('\n');

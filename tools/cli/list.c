@@ -4,10 +4,13 @@
  * hold, so a leak of queues stands out as a leak of timers does, and a shared
  * queue is counted once.
  */
+#include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "census.h"
+#include "inspect.h"
 #include "output.h"
 #include "sysfs.h"
 
@@ -28,13 +31,13 @@ static int by_holders(const void *a, const void *b)
 
 	for (size_t i = 0; !order && i < x->holder_count; i++)
 		order = compare(x->holders[i].pid, y->holders[i].pid);
-	return order ?: compare(x->mapped, y->mapped);
+	return order ?: compare(x->mapped, y->mapped) ?: compare(x->counted, y->counted);
 }
 
-/* A mapped queue's slots are the most timers that it has held. */
+/* Where the timers are not counted, the slots are the most that there have been. */
 static uint64_t weight(const struct queue *queue)
 {
-	return queue->mapped ? queue->slots : queue->timers;
+	return queue->counted ? queue->timers : queue->slots;
 }
 
 static int heaviest_first(const void *a, const void *b)
@@ -61,10 +64,10 @@ static void print_row(const struct row *row)
 	const struct queue *sum = &row->sum;
 
 	printf("%-6s %6zu ", kind(sum), row->queues);
-	if (sum->mapped)
-		printf("%9s", "-");
-	else
+	if (sum->counted)
 		printf("%9" PRIu64, sum->timers);
+	else
+		printf("%9s", "-");
 	printf(" %9" PRIu64 " %9" PRIu64 " %10" PRIu64, sum->slots, sum->armed, sum->fired);
 
 	for (size_t i = 0; i < sum->holder_count; i++) {
@@ -76,6 +79,19 @@ static void print_row(const struct row *row)
 		put_text(stdout, holder->command);
 		putchar('\n');
 	}
+}
+
+static void print_warning(const struct queue *queue)
+{
+	const struct holder *holder = &queue->holders[0];
+
+	printf("Queue %" PRIu64 " of process %d (", queue->id, holder->pid);
+	put_text(stdout, holder->command);
+	printf(") holds %" PRIu64 " of its %" PRIu64 " timers.\n",
+	       queue->timers, queue->max_timers);
+	if (is_mostly_unarmed(queue))
+		printf("  Only %" PRIu64 " are armed: were the rest stopped and never deleted?\n",
+		       queue->armed);
 }
 
 static void print_table(struct census *census)
@@ -100,6 +116,9 @@ static void print_table(struct census *census)
 		puts("Found no open queue.");
 	for (size_t i = 0; i < count; i++)
 		print_row(&rows[i]);
+	for (size_t i = 0; i < census->count; i++)
+		if (is_running_out(&census->queues[i]))
+			print_warning(&census->queues[i]);
 	if (!census->complete)
 		puts("Some processes are not yours to inspect; run as root to see them all.");
 	free(rows);
@@ -108,12 +127,13 @@ static void print_table(struct census *census)
 static void print_json_queue(const struct queue *queue)
 {
 	printf("{\"id\":%" PRIu64 ",\"kind\":\"%s\",", queue->id, kind(queue));
-	if (queue->mapped)
-		printf("\"timers\":null");
-	else
+	if (queue->counted)
 		printf("\"timers\":%" PRIu64, queue->timers);
+	else
+		printf("\"timers\":null");
 	printf(",\"slots\":%" PRIu64 ",\"armed\":%" PRIu64 ",\"fired\":%" PRIu64,
 	       queue->slots, queue->armed, queue->fired);
+	printf(",\"len\":%" PRIu64 ",\"zombies\":%" PRIu64, queue->len, queue->zombies);
 	printf(",\"max_timers\":%" PRIu64 ",\"slack_ns\":%" PRIu64 ",\"shutdown\":%s,\"holders\":[",
 	       queue->max_timers, queue->slack_ns, queue->shutdown ? "true" : "false");
 
@@ -139,16 +159,35 @@ static void print_json(const struct census *census)
 	puts("]}");
 }
 
-enum status run_list(void)
+static pid_t parse_pid(const char *text)
 {
-	struct census census;
+	char *end;
+	long long pid = strtoll(text, &end, 10);
 
-	require_module();
-	census = take_census();
+	if (!isdigit((unsigned char)*text) || *end || !pid || pid > INT_MAX)
+		fail(STATUS_USAGE, "list takes a process id, not '%s'", text);
+	return pid;
+}
+
+static void list_queues(void)
+{
+	struct census census = take_census();
+
 	if (cli.json)
 		print_json(&census);
 	else
 		print_table(&census);
 	free_census(&census);
+}
+
+enum status run_list(void)
+{
+	pid_t pid = cli.operand_count ? parse_pid(cli.operands[0]) : 0;
+
+	require_module();
+	if (pid)
+		inspect_process(pid);
+	else
+		list_queues();
 	return STATUS_OK;
 }

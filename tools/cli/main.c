@@ -24,7 +24,8 @@ static const struct command {
 	{ "tick", "tick PERIOD", "report every tick, and those missed", run_tick, 1, 1, true },
 	{ "stat", "stat [INTERVAL]", "show the heaps and lateness; with INTERVAL, rates",
 	  run_stat, 0, 1, true },
-	{ "list", "list", "show which processes hold how many timers", run_list, 0, 0, false },
+	{ "list", "list [PID]", "show who holds how many timers; with PID, each timer",
+	  run_list, 0, 1, false },
 	{ "doctor", "doctor", "check the installation, and say how to fix it",
 	  run_doctor, 0, 0, false },
 };

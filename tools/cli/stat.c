@@ -186,7 +186,7 @@ static void print_table(const struct report *report)
 		printf("Events per second over %s", rounded(report->interval_ns));
 	else
 		printf("Events since the module was loaded");
-	printf("; heaps take %" PRIu64 " KiB\n\nCPU", report->now->heap_bytes / 1024);
+	printf("; per-CPU heaps take %" PRIu64 " KiB\n\nCPU", report->now->heap_bytes / 1024);
 	for (size_t c = 0; c < COLUMNS; c++)
 		printf(" %7s", columns[c].heading);
 	putchar('\n');

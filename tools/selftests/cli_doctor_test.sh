@@ -71,6 +71,20 @@ test_missing_module() {
 	finds limits skip "needs the module"
 }
 
+test_kernels_from_5_10_are_accepted() {
+	hide /dev /sys /proc/sys/kernel
+	for release in 4.19.0-27-amd64 5.4.0-200-generic 5.9.16; do
+		put /proc/sys/kernel/osrelease $release
+		exits 5 ktimer4 doctor
+		finds module fail "Linux $release is too old" "boot Linux 5.10 or later"
+	done
+	for release in 5.10.0-33-amd64 5.14.0-503.el9.x86_64 6.1.0 10.0.1; do
+		put /proc/sys/kernel/osrelease $release
+		exits 5 ktimer4 doctor
+		finds module fail "not loaded" "modprobe ktimer4"
+	done
+}
+
 test_stale_module() {
 	fake_loaded_module
 	put /sys/module/ktimer4/version 0.0.1
@@ -122,6 +136,40 @@ test_signing() {
 	finds signing warn "Secure Boot admits only" "mokutil --import"
 }
 
+# enrols CERTIFICATE
+enrols() {
+	exits $well ktimer4 doctor
+	finds signing warn "will refuse it" "'sudo mokutil --import $1'"
+}
+
+test_signing_names_the_key_that_dkms_uses() {
+	conf=/etc/dkms/framework.conf
+
+	fake_loaded_module
+	hide /etc
+	put /sys/module/ktimer4/taint OE
+	put /sys/module/module/parameters/sig_enforce Y
+	enrols /var/lib/dkms/mok.pub
+	put $conf '# mok_certificate=/commented\nmok_certificate_old=/other'
+	enrols /var/lib/dkms/mok.pub
+	put $conf 'mok_certificate=/first\n  mok_certificate=/keys/a.der # ours'
+	enrols /keys/a.der
+
+	put /etc/os-release 'ID=ubuntu\nID_LIKE=debian'
+	enrols /var/lib/shim-signed/mok/MOK.der
+	put /etc/os-release 'ID=linuxmint\nID_LIKE="ubuntu debian"'
+	enrols /var/lib/shim-signed/mok/MOK.der
+	put $conf.d/1.conf 'export mok_signing_key=/keys/a.key'
+	enrols /keys/a.der
+
+	put $conf.d/2.conf 'mok_certificate="/keys/${kernelver}/$kernelver.der"'
+	enrols "/keys/$(uname -r)/$(uname -r).der"
+	put $conf.d/3.conf "mok_certificate='/keys/\\033[J'"
+	enrols '/keys/\x1b[J'
+	exits $well ktimer4 doctor --json
+	mentions '--import /keys/\u001b[J'
+}
+
 # limit NAME VALUE: change a real parameter until the case ends.
 limit() {
 	[ -e /tmp/parameters ] || cp -r $PARAMETERS /tmp/parameters
@@ -135,14 +183,27 @@ test_queue_limit() {
 	limit max_timers 1000
 	exits $well ktimer4 doctor
 	finds limits warn "max_timers is 1000" "raise $PARAMETERS/max_timers"
-	pid=$(queue_holder plain 950 0)
+	pid=$(queue_holder plain 950 950)
 	exits $well ktimer4 doctor
-	finds limits warn "process $pid holds 950 of its 1000" "ktimer4 list"
+	finds limits warn "process $pid (queue_holder) holds 950 of its 1000" "larger max_timers"
+}
+
+test_a_queue_full_of_stopped_timers_is_named() {
+	queue_holder -m 1 mapped 1 0 >/dev/null
+	queue_holder -m 1000 mapped 800 0 >/dev/null
+	exits $well ktimer4 doctor
+	finds limits ok "you hold"
+	pid=$(queue_holder -n "$(printf 'leak\033')" -m 1000 mapped 1000 3)
+	exits $well ktimer4 doctor
+	finds limits warn "process $pid (leak\\x1b) holds 1000 of its 1000 timers, with 3 armed" \
+		"until kt4_delete()"
+	exits $well ktimer4 doctor --json
+	mentions "process $pid (leak\\u001b)"
 }
 
 test_user_limit() {
 	device_is 666 0
-	pid=$(as_user 1000 queue_holder mapped 20000 0)
+	pid=$(as_user 1000 queue_holder mapped 20000 20000)
 	slots=$(sed -n 's/^ktimer4-slots:.//p' "/proc/$pid/fdinfo/3")
 
 	limit max_user_timers $((slots + slots / 10))
@@ -151,6 +212,7 @@ test_user_limit() {
 	limit max_user_timers "$slots"
 	exits 5 as_user 1000 ktimer4 doctor
 	finds limits fail "you are at max_user_timers" "raise $PARAMETERS/max_user_timers"
+	mentions "process $pid (queue_holder) holds 20000"
 	exits $well as_user 1001 ktimer4 doctor
 	finds limits ok "you hold 0 of"
 }

@@ -38,6 +38,10 @@ test_bad_usage_is_named() {
 	refuses "usage: ktimer4 sleep DURATION" sleep
 	refuses "usage: ktimer4 tick PERIOD" tick 1s 2s
 	refuses "put -- before a negative duration" sleep -1s
+	refuses "usage: ktimer4 list [PID]" list 1 2
+	for pid in 0 me 1x 4294967297 ''; do
+		refuses "a process id, not '$pid'" list "$pid"
+	done
 	refuses "--count needs a number" tick 1s --count
 	refuses "--count goes only with" stat -n 1
 	for count in 0 -1 2x 18446744073709551616; do
@@ -102,7 +106,7 @@ test_exit_status_tells_the_cause() {
 	exits 4 as_user 1000 ktimer4 sleep 0
 	mentions group
 	hide /dev /sys
-	for command in 'sleep 0' 'after 0' 'tick 1s' stat list; do
+	for command in 'sleep 0' 'after 0' 'tick 1s' stat list 'list 1'; do
 		# shellcheck disable=SC2086 # a command and its operand
 		exits 3 ktimer4 $command
 		mentions "modprobe ktimer4"
@@ -186,7 +190,7 @@ fake_counters() {
 test_stat_draws_the_counters() {
 	fake_counters
 	exits 0 ktimer4 stat
-	prints "Events since the module was loaded; heaps take 8 KiB
+	prints "Events since the module was loaded; per-CPU heaps take 8 KiB
 
 CPU     LEN ZOMBIES   FIRED REKEYED  FORCED   EARLY   TICKS  BUDGET  STOLEN
   2      10      11      12      13      14      15      16      17      18
