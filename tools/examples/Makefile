@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-programs := hello plain gateway worker control_loop watchdog
+programs := hello plain gateway deadlines worker control_loop watchdog manual_clock
 scripts := demo.sh
-programs += manual_clock
 
 # Only a guest's build, in .build/ARCH, has the rest: a plain make needs no
 # other library, and Debian has none of them for its cross compilers.

@@ -46,6 +46,10 @@ heading "Cancel timeouts (worker.c)" \
 	"Every message has a timeout, and four in five get a reply.  Stop says who won."
 show "$examples/worker"
 
+heading "Read with a deadline (deadlines.c)" \
+	"Wait for a descriptor or a timer, whichever is first.  Any thread may move it."
+show "$examples/deadlines"
+
 heading "Keep a 1 kHz beat (control_loop.c)" \
 	"The loop stalls for 50 ms on purpose, and neither drifts nor bursts."
 show "$examples/control_loop"
@@ -65,17 +69,18 @@ for loop in libuv io_uring; do
 done
 
 heading "Hang up on idle connections (gateway.c)" \
-	"An echo server with 100 real connections, half of which say nothing."
+	"An echo server with four threads and 100 real connections, half of them silent." \
+	"Each has a read deadline, a write deadline and a heartbeat."
 show "$examples/demo/clients" "$examples/gateway" 50 1000
 
-heading "The gateway's loop at 100,000 deadlines (demo/crowd.c)" \
+heading "An event loop with 100,000 deadlines (demo/crowd.c)" \
 	"Real timers, simulated connections: each gets a packet a second, which moves" \
 	"its deadline with no system call.  One in 50 is silent, and expires after 2 s."
 show "$examples/demo/crowd"
 ! emulated || echo "      (on emulated CPUs, which overstate it)"
 
 heading "What the kernel saw (ktimer4 stat)" \
-	"One heap for each CPU, and how late every timer above was fired."
+	"The work done on each CPU, and how late the timers above were fired."
 show ktimer4 stat
 
 echo

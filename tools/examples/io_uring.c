@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A queue inside io_uring, in two ways: poll the library's queue and then take
+ * A queue inside io_uring, in two ways: poll the library's queue and then dispatch
  * its events, or have the ring read a plain queue's events for you.
  *
  *	cc io_uring.c -o io_uring $(pkg-config --cflags --libs ktimer4 liburing)
@@ -60,10 +60,15 @@ static void report(const char *way, int ms, int64_t start)
 	       way, ms, (long long)(kt4_now() - start) / 1000);
 }
 
+static void on_timer(void *start, const struct kt4_event *event)
+{
+	report("poll", event->cookie, *(const int64_t *)start);
+}
+
+/* One batch a round lets other I/O complete.  The next poll ends at once if more are due. */
 static void poll_library_queue(void)
 {
 	struct kt4_queue *timers;
-	struct kt4_event event;
 	int pending = 0;
 	int64_t start;
 
@@ -75,8 +80,7 @@ static void poll_library_queue(void)
 	while (pending) {
 		io_uring_prep_poll_add(io_uring_get_sqe(&ring), kt4_fd(timers), POLLIN);
 		complete("poll");
-		for (; check(kt4_next(timers, &event, 0), "next"); pending--)
-			report("poll", event.cookie, start);
+		pending -= check(kt4_dispatch(timers, on_timer, &start, 0), "dispatch");
 	}
 	kt4_close(timers);
 }

@@ -28,18 +28,20 @@ static void check_uv(int result, const char *what)
 		errx(1, "%s: %s", what, uv_strerror(result));
 }
 
-static void on_timers(uv_poll_t *handle, int status, int events)
+static void on_timer(void *handle, const struct kt4_event *event)
 {
-	struct kt4_event event;
+	printf("libuv: the %d ms timer fired after %lld us\n",
+	       (int)event->cookie, (long long)(kt4_now() - start) / 1000);
+	if (--pending == 0)
+		uv_close(handle, NULL);
+}
 
+/* One batch a round lets the loop's other handles run.  libuv calls again if more are due. */
+static void on_readable(uv_poll_t *handle, int status, int events)
+{
 	(void)events;
 	check_uv(status, "poll");
-	while (check(kt4_next(timers, &event, 0), "next")) {
-		printf("libuv: the %d ms timer fired after %lld us\n",
-		       (int)event.cookie, (long long)(kt4_now() - start) / 1000);
-		if (--pending == 0)
-			uv_close((uv_handle_t *)handle, NULL);
-	}
+	check(kt4_dispatch(timers, on_timer, handle, 0), "dispatch");
 }
 
 int main(void)
@@ -50,7 +52,7 @@ int main(void)
 	check(kt4_open(&timers, NULL), "open");
 	check_uv(uv_loop_init(&loop), "uv_loop_init");
 	check_uv(uv_poll_init(&loop, &handle, kt4_fd(timers)), "uv_poll_init");
-	check_uv(uv_poll_start(&handle, UV_READABLE, on_timers), "uv_poll_start");
+	check_uv(uv_poll_start(&handle, UV_READABLE, on_readable), "uv_poll_start");
 
 	start = kt4_now();
 	for (int ms = 20; pending < TIMERS; ms += 20, pending++)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A test of an idle timeout of an hour, which runs in under a millisecond and
+ * A test of an idle timeout of an hour, which does not wait for the hour and
  * needs no module. The code under test only has to read the time from its queue.
  */
 

@@ -26,23 +26,93 @@ test_gateway_closes_only_idle_connections() {
 	exits 0 $examples/demo/clients $examples/gateway 8 300
 	mentions "8 talkative connections stayed open"
 	mentions "8 silent connections were closed"
+	satisfies '/heartbeats came/ { ok = $1 > 0 }'
+	# The talkative ones are still open when the gateway is told to stop.
+	satisfies '/counts:/ { ok = $4 >= 16 && $6 == $4 && $8 >= 8 && $11 == 0 }'
+}
+
+# start_gateway OPTION...: sets $port, and leaves the rest of its log on descriptor 3.
+start_gateway() {
+	mkfifo /tmp/log
+	$examples/gateway "$@" >/tmp/log 2>&1 &
+	gateway=$!
+	exec 3</tmp/log
+	read -r _ _ _ _ port <&3
+}
+
+stop_gateway() {
+	kill "$gateway"
+	output=$(cat <&3)
+	wait "$gateway" || fail "the gateway gave status $?"
+}
+
+# peer SCRIPT: run it with a connection as its input and output.
+peer() {
+	nc 127.0.0.1 "$port" -e sh -c "$1"
 }
 
 # Far more than the sockets hold, to a peer that is slow to start reading.
 test_gateway_echoes_a_flood_intact() {
-	mkfifo /tmp/log
-	$examples/gateway 0 600000 >/tmp/log &
-	read -r _ _ _ _ port _ </tmp/log
+	start_gateway -r 600000 -w 600000 -b 0
 	cat /bin/busybox /bin/busybox /bin/busybox >/tmp/sent
-	nc 127.0.0.1 "${port%,}" -e sh -c \
-		"cat /tmp/sent & sleep 0.3; head -c $(wc -c </tmp/sent) >/tmp/echoed"
+	peer "cat /tmp/sent & sleep 0.3; head -c $(wc -c </tmp/sent) >/tmp/echoed"
 	exits 0 cmp /tmp/sent /tmp/echoed
 }
 
+test_gateway_drops_a_peer_that_does_not_read() {
+	start_gateway -v -r 600000 -w 100
+	peer 'cat /dev/zero' 2>/dev/null || true
+	stop_gateway
+	has_line 'missed a write deadline: hung up [0-9]+ us after it'
+	mentions "1 admitted, 1 closed; 0 read and 1 write timeouts"
+}
+
+# Peers leave while their heartbeats run on other threads.  The C library is told
+# to overwrite what is freed, so a handler that came too late would count a timeout.
+test_gateway_frees_connections_under_their_heartbeats() {
+	export GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165
+	start_gateway -r 600000 -b 1
+	peers=''
+	for _ in $(seq 20); do
+		peer 'head -c 20 >>/tmp/heard' &
+		peers="$peers $!"
+	done
+	# shellcheck disable=SC2086 # one word per process
+	wait $peers
+	stop_gateway
+	mentions "20 admitted, 20 closed; 0 read and 0 write timeouts"
+	head -c 400 /dev/zero >/tmp/expected
+	exits 0 cmp /tmp/expected /tmp/heard
+}
+
+test_gateway_outlasts_a_lack_of_descriptors() {
+	ulimit -n 16
+	start_gateway -t 1 -r 200 -b 0
+	peers=''
+	for _ in $(seq 12); do
+		peer cat &
+		peers="$peers $!"
+	done
+	# shellcheck disable=SC2086 # one word per process
+	wait $peers
+	stop_gateway
+	mentions "12 admitted, 12 closed; 12 read and 0 write timeouts"
+}
+
 test_gateway_refuses_bad_arguments() {
-	exits 2 $examples/gateway 65536
-	exits 2 $examples/gateway 0 5s
-	mentions "usage: gateway"
+	for arguments in '-p 65536' '-r 5s' '-w 0' '-t 0' '-t 65' '-b -1' -x 80; do
+		# shellcheck disable=SC2086 # an option and its value
+		exits 2 $examples/gateway $arguments
+		mentions "usage: gateway"
+	done
+}
+
+test_deadlines() {
+	exits 0 $examples/deadlines
+	satisfies '/^a silent peer: timed out/ { ok = $(NF - 1) >= 50 }'
+	mentions "a message that is too late: timed out"
+	mentions "the same with a new deadline: got 'x'"
+	satisfies '/cancels: timed out/ { ok = $(NF - 1) >= 20 && $(NF - 1) < 59000 }'
 }
 
 every_reply_wins() {
@@ -69,6 +139,12 @@ test_watchdog_interrupts_only_the_hung_job() {
 	satisfies '/^job 4: hung/ { ok = $8 >= 100 }'
 }
 
+test_manual_clock_needs_no_module() {
+	hide /dev /sys
+	exits 0 $examples/manual_clock
+	mentions "expired an hour after its last use"
+}
+
 # fired_once_each PREFIX
 fired_once_each() {
 	for ms in 20 40 60; do
@@ -90,12 +166,13 @@ test_io_uring() {
 }
 
 test_errors_say_what_to_do() {
-	for example in hello plain gateway worker control_loop watchdog; do
+	programs='hello plain gateway deadlines worker control_loop watchdog'
+	for example in $programs; do
 		exits 1 as_user 1000 "$examples/$example"
 		mentions "group"
 	done
 	hide /dev /sys
-	for example in hello plain gateway worker control_loop watchdog; do
+	for example in $programs; do
 		exits 1 "$examples/$example"
 		mentions "modprobe ktimer4"
 	done

@@ -4,11 +4,11 @@
  *
  * Start the gateway example and make COUNT talkative and COUNT silent loopback
  * connections to it.  Succeed once the silent ones are closed and the talkative
- * ones have outlived two idle limits.  Fail if any is closed early.
+ * ones have outlived two idle limits.  Fail if any is closed early.  Heartbeats
+ * come four times in an idle limit.
  */
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <ktimer4.h>
 #include <netinet/in.h>
 #include <signal.h>
@@ -28,18 +28,21 @@ struct client {
 	/* The gateway last heard from this client no earlier than this. */
 	int64_t heard;
 	int64_t sent;
+	char letter;
 };
 
 static struct sockaddr_in address = { .sin_family = AF_INET };
 static int64_t idle_ns;
-static long echoes, stalled;
+static long echoes, heartbeats, stalled;
+static FILE *gateway_log;
 
-/* Its log is not read past the first line, and is dropped once the pipe is full. */
 static pid_t start_gateway(const char *path, const char *idle_ms)
 {
+	char heartbeat_ms[16];
 	int log[2], port;
 	pid_t pid;
 
+	snprintf(heartbeat_ms, sizeof(heartbeat_ms), "%d", atoi(idle_ms) / 4);
 	if (pipe(log))
 		err(1, "pipe");
 	pid = fork();
@@ -48,12 +51,12 @@ static pid_t start_gateway(const char *path, const char *idle_ms)
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGTERM);
 		dup2(log[1], STDOUT_FILENO);
-		fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
-		execl(path, path, "0", idle_ms, NULL);
+		execl(path, path, "-r", idle_ms, "-b", heartbeat_ms, NULL);
 		err(1, "%s", path);
 	}
 	close(log[1]);
-	if (fscanf(fdopen(log[0], "r"), "echoing on 127.0.0.1 port %d", &port) != 1)
+	gateway_log = fdopen(log[0], "r");
+	if (!gateway_log || fscanf(gateway_log, "echoing on 127.0.0.1 port %d", &port) != 1)
 		errx(1, "the gateway did not start");
 	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	address.sin_port = htons(port);
@@ -62,11 +65,14 @@ static pid_t start_gateway(const char *path, const char *idle_ms)
 
 static void stop_gateway(pid_t pid)
 {
+	char counts[128];
 	int status;
 
 	kill(pid, SIGTERM);
-	if (waitpid(pid, &status, 0) < 0 || !WIFSIGNALED(status) || WTERMSIG(status) != SIGTERM)
-		errx(1, "the gateway stopped by itself");
+	if (waitpid(pid, &status, 0) < 0 || status ||
+	    fscanf(gateway_log, " %127[^\n]", counts) != 1)
+		errx(1, "the gateway did not stop cleanly");
+	printf("the gateway's counts: %s\n", counts);
 }
 
 static void dial(struct client *c)
@@ -92,21 +98,32 @@ static void accept_hang_up(struct client *c)
 static void talk(struct client *c)
 {
 	c->sent = kt4_now();
-	send(c->fd, &c->sent, sizeof(c->sent), MSG_NOSIGNAL);
+	c->letter = 'a' + (c->letter + 1) % 26;
+	send(c->fd, &c->letter, 1, MSG_NOSIGNAL);
+}
+
+/* As recv() of one byte, but passes over heartbeats. */
+static ssize_t receive(const struct client *c, char *byte, int flags)
+{
+	ssize_t size;
+
+	while ((size = recv(c->fd, byte, 1, flags)) == 1 && !*byte)
+		heartbeats++;
+	return size;
 }
 
 static bool has_survived(struct client *c)
 {
-	int64_t echo;
+	char echo;
 
-	if (recv(c->fd, &echo, sizeof(echo), MSG_WAITALL) != sizeof(echo)) {
+	if (receive(c, &echo, 0) != 1) {
 		/* A stall of the whole machine can keep a talker quiet for too long. */
 		accept_hang_up(c);
 		stalled++;
 		dial(c);
 		return false;
 	}
-	if (echo != c->sent)
+	if (echo != c->letter)
 		errx(1, "the echo differs from what was sent");
 	echoes++;
 	c->heard = c->sent;
@@ -119,7 +136,7 @@ static bool was_closed(struct client *c)
 
 	if (c->fd < 0)
 		return true;
-	if (recv(c->fd, &byte, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN)
+	if (receive(c, &byte, MSG_DONTWAIT) < 0 && errno == EAGAIN)
 		return false;
 	accept_hang_up(c);
 	return true;
@@ -155,12 +172,13 @@ int main(int argc, char **argv)
 			closed += was_closed(&silent[i]);
 		}
 	}
-	stop_gateway(gateway);
 
 	printf("%d talkative connections stayed open, through %ld echoes\n", survived, echoes);
 	printf("%d silent connections were closed, none before its %s ms\n", closed, argv[3]);
+	printf("%ld heartbeats came\n", heartbeats);
 	if (stalled)
 		printf("%ld times a stall silenced a talker, which dialled again\n", stalled);
+	stop_gateway(gateway);
 	free(talkative);
 	return 0;
 }

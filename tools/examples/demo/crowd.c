@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Measure how late idle deadlines expire in the gateway's loop when there are
+ * Measure how late idle deadlines expire in an event loop when there are
  * 100,000 of them.  The timers and the epoll loop are real.  The connections
  * are not: an emulator would spend minutes on that many sockets.
  */
@@ -69,27 +69,30 @@ static void *make_traffic(void *unused)
 	return unused;
 }
 
+static void on_expiry(void *arg, const struct kt4_event *event)
+{
+	int64_t late_ns = kt4_now() - event->deadline_ns;
+	int *count = arg;
+
+	if (late_ns < 0)
+		errx(1, "a deadline expired %lld ns early", (long long)-late_ns);
+	if (all_armed && *count < SAMPLES)
+		lateness[(*count)++] = late_ns;
+	/* A newcomer takes the place, so the crowd stays the same size. */
+	keep_alive(event->id);
+}
+
 static void sample_expiries(void)
 {
 	struct epoll_event ready = { .events = EPOLLIN };
 	int epoll = epoll_create1(0), count = 0;
-	struct kt4_event event;
 
 	if (epoll < 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, kt4_fd(timers), &ready))
 		err(1, "epoll");
 	while (count < SAMPLES) {
 		if (epoll_wait(epoll, &ready, 1, -1) < 0 && errno != EINTR)
 			err(1, "epoll_wait");
-		while (count < SAMPLES && check(kt4_next(timers, &event, 0), "next")) {
-			int64_t late_ns = kt4_now() - event.deadline_ns;
-
-			if (late_ns < 0)
-				errx(1, "a deadline expired %lld ns early", (long long)-late_ns);
-			if (all_armed)
-				lateness[count++] = late_ns;
-			/* A newcomer takes the place, so the crowd stays the same size. */
-			keep_alive(event.id);
-		}
+		check(kt4_dispatch(timers, on_expiry, &count, 0), "dispatch");
 	}
 }
 
