@@ -69,7 +69,8 @@ static int thread_main(void *arg)
 	struct thread *thread = arg;
 
 	thread->fn(thread->arg);
-	kthread_complete_and_exit(&thread->done, 0);
+	complete(&thread->done);
+	return 0;
 }
 
 struct thread *thread_start(int cpu, void (*fn)(void *arg), void *arg)
@@ -79,14 +80,22 @@ struct thread *thread_start(int cpu, void (*fn)(void *arg), void *arg)
 	thread->fn = fn;
 	thread->arg = arg;
 	init_completion(&thread->done);
-	if (!CHECK(!IS_ERR(kthread_run_on_cpu(thread_main, thread, cpu, "ktimer4_case/%u"))))
-		complete(&thread->done);
+	thread->task = kthread_create(thread_main, thread, "ktimer4_case/%d", cpu);
+	if (CHECK(!IS_ERR(thread->task))) {
+		kthread_bind(thread->task, cpu);
+		wake_up_process(get_task_struct(thread->task));
+	}
 	return thread;
 }
 
 void thread_join(struct thread *thread)
 {
+	if (IS_ERR(thread->task))
+		return;
 	wait_for_completion(&thread->done);
+	/* Only now has it left the module's code. */
+	kthread_stop(thread->task);
+	put_task_struct(thread->task);
 }
 
 void check_expiry(const struct ktimer4_expiry *expiry)

@@ -5,6 +5,8 @@
 #include <linux/completion.h>
 #include <linux/delay.h>
 #include <linux/ktimer4.h>
+#include <linux/mm.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #define CPUS		4
@@ -84,6 +86,7 @@ long heap_stat(int cpu, const char *name);
 struct thread {
 	void (*fn)(void *arg);
 	void *arg;
+	struct task_struct *task;
 	struct completion done;
 };
 

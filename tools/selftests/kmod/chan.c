@@ -26,7 +26,7 @@ static bool waiter_asleep(const struct waiter *waiter)
 {
 	struct task_struct *task = READ_ONCE(waiter->task);
 
-	return task && READ_ONCE(task->__state) == TASK_IDLE;
+	return task && task_state_to_char(task) == 'I';
 }
 
 static void waiter_start(struct waiter *waiter, struct ktimer4_chan *chan, int cpu)
