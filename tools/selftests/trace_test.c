@@ -72,8 +72,9 @@ FIXTURE_SETUP(trace)
 
 	ASSERT_EQ(0, mkdir(INSTANCE, 0700));
 	self->tracing = true;
-	/* Until the kernel has entropy, every hashed pointer prints alike. */
-	ASSERT_EQ(0, write_file("0", INSTANCE "/options/hash-ptr"));
+	/* Until the kernel has entropy, every hashed pointer prints alike.  5.10 always hashes. */
+	if (!access(INSTANCE "/options/hash-ptr", F_OK))
+		ASSERT_EQ(0, write_file("0", INSTANCE "/options/hash-ptr"));
 	ASSERT_EQ(0, write_file("1", INSTANCE "/events/ktimer4/enable"));
 }
 
