@@ -119,7 +119,7 @@ static void later_is_lazy_and_earlier_sifts(struct kunit *test)
 
 	fake_reset(t, T0 + 100);
 	fake_reset_on(t, 1, T0 + 300, 0);
-	KUNIT_EXPECT_EQ(test, t->timer.state, KT4_HEAPED | KT4_STALE);
+	KUNIT_EXPECT_EQ(test, t->timer.state, KT4_HEAPED | KT4_MOVED);
 	KUNIT_EXPECT_EQ(test, kt4_heap_min(&base->heap), T0 + 100);
 
 	fake_reset_on(t, 1, T0 + 50, 0);
@@ -332,7 +332,7 @@ static void reduce_never_moves_a_timer_later(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, t->last.runs, 2);
 }
 
-static void only_a_stale_one_shot_is_extended_without_its_lock(struct kunit *test)
+static void only_a_moved_one_shot_is_extended_without_its_lock(struct kunit *test)
 {
 	struct fake_timer *t = fake_timers(test, 1, 0);
 
@@ -431,7 +431,7 @@ static struct kunit_case timer_cases[] = {
 	KUNIT_CASE(first_callback_stops_the_others),
 	KUNIT_CASE(a_base_has_one_runner),
 	KUNIT_CASE(reduce_never_moves_a_timer_later),
-	KUNIT_CASE(only_a_stale_one_shot_is_extended_without_its_lock),
+	KUNIT_CASE(only_a_moved_one_shot_is_extended_without_its_lock),
 	KUNIT_CASE(a_pinned_timer_follows_its_armer_and_is_not_stolen),
 	KUNIT_CASE(delete_is_final),
 	KUNIT_CASE(a_parked_timer_fires_when_read),

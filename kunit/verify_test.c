@@ -39,7 +39,8 @@ static void verifier_names_each_fault(struct kunit *test)
 	EXPECT_CAUGHT(test, t[2].timer.when.counter, 1, "a deadline is below its key");
 	EXPECT_CAUGHT(test, t[2].timer.when.counter, 2 * HOUR,
 		      "a moved timer is not marked as stale");
-	EXPECT_CAUGHT(test, base->stale.counter, 1, "the stale counts are wrong");
+	EXPECT_CAUGHT(test, base->zombies.counter, 1, "the stale counts are wrong");
+	EXPECT_CAUGHT(test, base->moved.counter, 1, "the stale counts are wrong");
 	EXPECT_CAUGHT(test, base->wake, HOUR + 1, "the tick is armed too late");
 
 	fake_queue_reset(plain, 0, 2 * HOUR);

@@ -88,7 +88,8 @@ struct kt4_slots {
 struct kt4_base {
 	spinlock_t lock;		/* guards all that does not say otherwise */
 	enum kt4_contents contents;	/* constant once there are entries */
-	atomic64_t stale;		/* KT4_ONE_*; changes under a timer's lock alone */
+	atomic_t zombies;		/* stopped entries; changes under a timer's lock alone */
+	atomic_t moved;			/* the same for those that were moved later */
 	s64 now;			/* as last seen */
 	s64 wake;			/* a run has been asked for by then, or KT4_NEVER */
 	struct kt4_heap heap;
@@ -102,18 +103,15 @@ struct kt4_base {
 	};
 };
 
-/* base->stale holds two counts, so that a stop changes both with one atomic. */
-#define KT4_ONE_STALE	1LL		/* an entry that was moved or stopped */
-#define KT4_ONE_ZOMBIE	(1LL << 32)	/* one of those that was stopped */
-
-static inline u32 kt4_base_stale(const struct kt4_base *base)
-{
-	return lower_32_bits(atomic64_read(&base->stale));
-}
-
 static inline u32 kt4_base_zombies(const struct kt4_base *base)
 {
-	return upper_32_bits(atomic64_read(&base->stale));
+	return atomic_read(&base->zombies);
+}
+
+/* Whether any key is known to be stale. */
+static inline bool kt4_base_stale(const struct kt4_base *base)
+{
+	return atomic_read(&base->zombies) || atomic_read(&base->moved);
 }
 
 /* @base must be zeroed. */

@@ -75,7 +75,7 @@ static inline u64 kt4_slot_open(struct ktimer4_slot *words)
 static inline void kt4_slot_leave_heap(struct kt4_base *base, struct kt4_slot *slot, u64 when)
 {
 	if (base->contents == KT4_PLAIN_SLOTS && when == KTIMER4_IDLE)
-		atomic64_sub(KT4_ONE_STALE + KT4_ONE_ZOMBIE, &base->stale);
+		atomic_dec(&base->zombies);
 	kt4_heap_remove(&base->heap, slot->pos);
 	slot->pos = 0;
 }

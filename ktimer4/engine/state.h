@@ -13,8 +13,9 @@
 /* ktimer4.state */
 enum {
 	KT4_HEAPED	= BIT(0),	/* in timer->base's heap */
-	KT4_STALE	= BIT(1),	/* heaped, but moved or stopped since */
-	KT4_ZOMBIE	= BIT(2),	/* stale because it was stopped */
+	KT4_MOVED	= BIT(1),	/* heaped, but armed again since */
+	KT4_ZOMBIE	= BIT(2),	/* heaped, but stopped */
+	KT4_STALE	= KT4_MOVED | KT4_ZOMBIE,
 	KT4_OVERDUE	= BIT(3),	/* heaped with a key that had already passed */
 	KT4_FIRED	= BIT(4),	/* due, and pending until it is claimed */
 	KT4_PARKED	= BIT(5),	/* kept out of the heaps, whatever its deadline */
@@ -32,7 +33,7 @@ enum {
 };
 
 /*
- * A bit in ktimer4.when. It marks a stale one-shot, for which a later deadline
+ * A bit in ktimer4.when. It marks a moved one-shot, for which a later deadline
  * changes nothing else, so that anyone may swap one in without the lock.
  */
 #define KT4_LOCKLESS	S64_MIN
@@ -76,10 +77,11 @@ static inline unsigned int kt4_timer_uncount(struct kt4_base *base, const struct
 	unsigned int state = timer->state;
 
 	lockdep_assert_held(&base->lock);
-	if (state & KT4_STALE)
-		atomic64_sub(KT4_ONE_STALE + (state & KT4_ZOMBIE ? KT4_ONE_ZOMBIE : 0),
-			     &base->stale);
-	return state & ~(KT4_STALE | KT4_ZOMBIE | KT4_OVERDUE);
+	if (state & KT4_MOVED)
+		atomic_dec(&base->moved);
+	if (state & KT4_ZOMBIE)
+		atomic_dec(&base->zombies);
+	return state & ~(KT4_STALE | KT4_OVERDUE);
 }
 
 /* The deadline must not have KT4_LOCKLESS. */

@@ -107,27 +107,12 @@ static __always_inline void unlock_both(struct ktimer4 *timer, struct kt4_base *
 	spin_unlock_irqrestore(&base->lock, flags);
 }
 
-/* Whether an arming takes effect; if so, set the period and drop any unclaimed expiry. */
-static __always_inline bool arming_begins(struct ktimer4 *timer, s64 old, s64 when, s64 period,
-					  enum kt4_arming arming)
-{
-	if (timer->state & KT4_DEAD)
-		return false;
-	if (arming == KT4_IF_PENDING ? !old : arming == KT4_UNLESS_LATER && old && when >= old)
-		return false;
-	if (arming == KT4_ALWAYS || !old)
-		timer->period = period;
-	kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
-	kt4_timer_trace_arm(timer, when, timer->period);
-	return true;
-}
-
 /*
  * Arm @timer and sift it into place. The deadline is set under both locks: any
  * sooner, and the timer could fire and be freed while this still needs it.
  */
-static noinline bool arm_in_heap(struct ktimer4 *timer, s64 when, s64 period,
-				 enum kt4_arming arming, struct kt4_base *local)
+bool kt4_timer_arm_in_heap(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
+			   struct kt4_base *local)
 {
 	struct kt4_base *base;
 	unsigned long flags;
@@ -137,7 +122,7 @@ static noinline bool arm_in_heap(struct ktimer4 *timer, s64 when, s64 period,
 		base = lock_both(timer, local, &flags);
 		old = kt4_timer_hold_deadline(timer);
 		if (likely(base == local || !(timer->flags & KT4_FOLLOWS)) ||
-		    calling(base, timer) || (arming == KT4_UNLESS_LATER && old && when >= old))
+		    calling(base, timer) || !kt4_arming_applies(arming, old, when))
 			break;
 
 		/* It stays pending while it is between the two heaps. */
@@ -145,59 +130,13 @@ static noinline bool arm_in_heap(struct ktimer4 *timer, s64 when, s64 period,
 		unlock_both(timer, base, flags);
 	}
 
-	if (arming_begins(timer, old, when, period, arming))
+	if (!(timer->state & KT4_DEAD) && kt4_arming_applies(arming, old, when)) {
+		kt4_timer_begin_arming(timer, arming, old, when, period);
+		kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
 		atomic64_set(&timer->when, when);
+	}
 	kt4_timer_reconcile(base, timer);
 	unlock_both(timer, base, flags);
-	return old;
-}
-
-/*
- * Give a heaped timer a deadline that its key still covers. Returns whether its
- * base needs kt4_base_review().
- */
-static bool arm_lazily(struct ktimer4 *timer, s64 when)
-{
-	unsigned int state = timer->state;
-
-	if (!timer->period && !(timer->flags & KT4_FOLLOWS))
-		when |= KT4_LOCKLESS;
-	atomic64_set(&timer->when, when);
-	kt4_timer_set_state(timer, (state | KT4_STALE) & ~KT4_ZOMBIE);
-	if (state & KT4_ZOMBIE)
-		atomic64_sub(KT4_ONE_ZOMBIE, &timer->base->stale);
-	if (state & KT4_STALE)
-		return false;
-	return lower_32_bits(atomic64_inc_return_relaxed(&timer->base->stale)) == KT4_HERD;
-}
-
-/* kt4_timer_arm() under the timer's lock, and under its base's only if need be. */
-bool kt4_timer_arm_locked(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
-			  struct kt4_base *local)
-{
-	struct kt4_base *base;
-	unsigned long flags;
-	bool review;
-	s64 old;
-
-	when = max(when, 1LL);
-	if (when < READ_ONCE(timer->known))
-		return arm_in_heap(timer, when, period, arming, local);
-
-	spin_lock_irqsave(&timer->lock, flags);
-	base = timer->base;
-	if (unlikely(when < timer->known || !(timer->state & KT4_HEAPED) ||
-		     ((timer->flags & KT4_FOLLOWS) && base != local))) {
-		spin_unlock_irqrestore(&timer->lock, flags);
-		return arm_in_heap(timer, when, period, arming, local);
-	}
-	old = arming == KT4_UNLESS_LATER ? kt4_timer_hold_deadline(timer) :
-					   atomic64_read(&timer->when);
-	review = arming_begins(timer, old, when, period, arming) && arm_lazily(timer, when);
-	spin_unlock_irqrestore(&timer->lock, flags);
-
-	if (unlikely(review))
-		kt4_base_review(base);
 	return old;
 }
 

@@ -21,8 +21,8 @@ void kt4_base_arm(struct kt4_base *base);
 void kt4_base_review(struct kt4_base *base);
 
 void kt4_timer_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags);
-bool kt4_timer_arm_locked(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
-			  struct kt4_base *local);
+bool kt4_timer_arm_in_heap(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
+			   struct kt4_base *local);
 bool kt4_timer_stop_sync(struct ktimer4 *timer, struct kt4_base *local);
 bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
 		     struct ktimer4_expiry *expiry);
@@ -50,7 +50,7 @@ static inline void kt4_timer_trace_stop(const struct ktimer4 *timer)
 }
 
 /*
- * Move a stale one-shot later still. Once the swap has succeeded the timer may
+ * Push back a one-shot that has been moved already. Once the swap has succeeded the timer may
  * fire and be freed, so that is the last access.
  */
 static __always_inline bool kt4_timer_extend_lockless(struct ktimer4 *timer, s64 when)
@@ -65,13 +65,68 @@ static __always_inline bool kt4_timer_extend_lockless(struct ktimer4 *timer, s64
 	return true;
 }
 
+/* Whether to move a timer from the deadline @old, or 0, to @when. */
+static __always_inline bool kt4_arming_applies(enum kt4_arming arming, s64 old, s64 when)
+{
+	return arming == KT4_IF_PENDING ? !!old : arming == KT4_ALWAYS || !old || when < old;
+}
+
+static __always_inline void kt4_timer_begin_arming(struct ktimer4 *timer, enum kt4_arming arming,
+						   s64 old, s64 when, s64 period)
+{
+	if (arming == KT4_ALWAYS || !old)
+		timer->period = period;
+	kt4_timer_trace_arm(timer, when, timer->period);
+}
+
+/*
+ * Under its lock, give a heaped timer a deadline that its key still covers. Returns
+ * whether its base needs kt4_base_review().
+ */
+static __always_inline bool kt4_timer_move(struct ktimer4 *timer, s64 when)
+{
+	unsigned int state = timer->state;
+
+	if (!timer->period && !(timer->flags & KT4_FOLLOWS))
+		when |= KT4_LOCKLESS;
+	atomic64_set(&timer->when, when);
+	kt4_timer_set_state(timer, (state | KT4_MOVED) & ~KT4_ZOMBIE);
+	if (state & KT4_ZOMBIE)
+		atomic_dec(&timer->base->zombies);
+	return !(state & KT4_MOVED) && atomic_inc_return_relaxed(&timer->base->moved) == KT4_HERD;
+}
+
 /* Arm @timer, with a @period of 0 for a one-shot. Returns whether it was pending. */
 static __always_inline bool kt4_timer_arm(struct ktimer4 *timer, s64 when, s64 period,
 					  enum kt4_arming arming, struct kt4_base *local)
 {
+	struct kt4_base *review = NULL;
+	unsigned long flags;
+	s64 old;
+
 	if (!period && arming != KT4_UNLESS_LATER && kt4_timer_extend_lockless(timer, when))
 		return true;
-	return kt4_timer_arm_locked(timer, when, period, arming, local);
+	if (when < READ_ONCE(timer->known))
+		return kt4_timer_arm_in_heap(timer, max(when, 1LL), period, arming, local);
+
+	spin_lock_irqsave(&timer->lock, flags);
+	if (unlikely(when < timer->known || !(timer->state & KT4_HEAPED) ||
+		     ((timer->flags & KT4_FOLLOWS) && timer->base != local))) {
+		spin_unlock_irqrestore(&timer->lock, flags);
+		return kt4_timer_arm_in_heap(timer, when, period, arming, local);
+	}
+	old = arming == KT4_UNLESS_LATER ? kt4_timer_hold_deadline(timer) :
+					   atomic64_read(&timer->when);
+	if (kt4_arming_applies(arming, old, when)) {
+		kt4_timer_begin_arming(timer, arming, old, when, period);
+		if (kt4_timer_move(timer, when))
+			review = timer->base;
+	}
+	spin_unlock_irqrestore(&timer->lock, flags);
+
+	if (unlikely(review))
+		kt4_base_review(review);
+	return old;
 }
 
 /* Disarm a pending timer under its lock. Returns whether its base needs kt4_base_review(). */
@@ -79,20 +134,19 @@ static __always_inline bool kt4_timer_clear(struct ktimer4 *timer)
 {
 	struct kt4_base *base = timer->base;
 	unsigned int state = timer->state;
-	s64 counts;
+	u32 zombies;
 
 	atomic64_set(&timer->when, 0);
 	if (unlikely(!(state & KT4_HEAPED))) {
 		kt4_timer_set_state(timer, state & ~KT4_FIRED);
 		return false;
 	}
-	kt4_timer_set_state(timer, state | KT4_STALE | KT4_ZOMBIE);
-	counts = atomic64_add_return_relaxed(KT4_ONE_ZOMBIE + !(state & KT4_STALE), &base->stale);
+	kt4_timer_set_state(timer, state | KT4_ZOMBIE);
+	zombies = atomic_inc_return_relaxed(&base->zombies);
 	if (READ_ONCE(base->adjust.forced))
 		return false;
-	return lower_32_bits(counts) == KT4_HERD ||
-	       (kt4_too_many_zombies(base, upper_32_bits(counts)) &&
-		READ_ONCE(base->heap.len) >= KT4_SMALL_HEAP);
+	return zombies == KT4_HERD ||
+	       (kt4_too_many_zombies(base, zombies) && READ_ONCE(base->heap.len) >= KT4_SMALL_HEAP);
 }
 
 /* Disarm @timer. Returns whether it was pending. */

@@ -7,8 +7,13 @@
 /* Larger heaps would hold interrupts off for long enough to trip watchdogs. */
 #define MAX_VERIFIED	16384
 
+struct counts {
+	u32 zombies;
+	u32 moved;
+};
+
 static const char *timer_fault(const struct kt4_base *base, const struct kt4_entry *entry,
-			       s64 *stale)
+			       struct counts *counts)
 {
 	const struct ktimer4 *timer = kt4_timer_of(entry);
 	s64 when = kt4_timer_deadline(timer);
@@ -26,24 +31,25 @@ static const char *timer_fault(const struct kt4_base *base, const struct kt4_ent
 		return "a moved timer is not marked as stale";
 	if (entry->key > base->now && entry->key > kt4_add_sat(timer->known, timer->slack))
 		return "a heap key is later than promised";
-	*stale += (state & KT4_STALE ? KT4_ONE_STALE : 0) + (when ? 0 : KT4_ONE_ZOMBIE);
+	counts->moved += !!(state & KT4_MOVED);
+	counts->zombies += !when;
 	return NULL;
 }
 
 static const char *plain_slot_fault(const struct kt4_base *base, const struct kt4_entry *entry,
-				    s64 *stale)
+				    struct counts *counts)
 {
 	u64 when = kt4_slot_words(base, kt4_slot_of(entry)->number)->when;
 
 	if (when == KTIMER4_IDLE)
-		*stale += KT4_ONE_STALE + KT4_ONE_ZOMBIE;
+		counts->zombies++;
 	else if (entry->key > base->now && entry->key != kt4_key_for(when, base->slots.slack))
 		return "a plain key is not its deadline";
 	return NULL;
 }
 
-/* Also adds the entry's share of base->stale to *@stale. */
-static const char *entry_fault(const struct kt4_base *base, u32 pos, s64 *stale)
+/* Also adds the entry to @counts. */
+static const char *entry_fault(const struct kt4_base *base, u32 pos, struct counts *counts)
 {
 	const struct kt4_entry *entry = kt4_heap_at(&base->heap, pos);
 	const char *fault = NULL;
@@ -55,10 +61,10 @@ static const char *entry_fault(const struct kt4_base *base, u32 pos, s64 *stale)
 
 	/* A mapped slot's words may hold anything. */
 	if (base->contents == KT4_PLAIN_SLOTS) {
-		fault = plain_slot_fault(base, entry, stale);
+		fault = plain_slot_fault(base, entry, counts);
 	} else if (base->contents == KT4_TIMERS) {
 		spin_lock(&kt4_timer_of(entry)->lock);
-		fault = timer_fault(base, entry, stale);
+		fault = timer_fault(base, entry, counts);
 		spin_unlock(&kt4_timer_of(entry)->lock);
 	}
 	return fault;
@@ -72,12 +78,12 @@ const char *kt4_verify(struct kt4_base *base, bool quiet)
 {
 	const struct kt4_heap *heap = &base->heap;
 	bool timers = base->contents == KT4_TIMERS;
-	s64 stale = 0;
+	struct counts counts = {};
 	u32 pos;
 
 	lockdep_assert_held(&base->lock);
 	for (pos = KT4_ROOT; pos < kt4_heap_end(heap); pos++) {
-		const char *fault = entry_fault(base, pos, &stale);
+		const char *fault = entry_fault(base, pos, &counts);
 
 		if (fault)
 			return fault;
@@ -86,7 +92,8 @@ const char *kt4_verify(struct kt4_base *base, bool quiet)
 		if (kt4_heap_at(heap, pos)->key != KT4_NO_KEY)
 			return "an unused entry has a key";
 	}
-	if ((quiet || !timers || !heap->len) && stale != atomic64_read(&base->stale))
+	if ((quiet || !timers || !heap->len) &&
+	    (counts.zombies != kt4_base_zombies(base) || counts.moved != atomic_read(&base->moved)))
 		return "the stale counts are wrong";
 	if (timers && !base->runner.active && base->wake > kt4_heap_min(heap))
 		return "the tick is armed too late";

@@ -26,11 +26,16 @@ static inline s64 kt4_queue_wake_time(const struct kt4_queue *q, u64 when)
 	return when ? kt4_key_for(when, q->base.slots.slack) : KT4_NEVER;
 }
 
-/* Whether the first key is due, no marked slot can come before it, and its event would fit. */
+/* Keys up to this are due, and no marked slot can come before them. */
+static inline s64 kt4_queue_horizon(const struct kt4_queue *q)
+{
+	return min(q->base.now, kt4_marks_bound(&q->marks));
+}
+
+/* Whether the first key may be handed out, and its event would fit. */
 static inline bool kt4_queue_can_expire(const struct kt4_queue *q)
 {
-	return kt4_heap_min(&q->base.heap) <= min(q->base.now, kt4_marks_bound(&q->marks)) &&
-	       !kt4_ready_full(q);
+	return kt4_heap_min(&q->base.heap) <= kt4_queue_horizon(q) && !kt4_ready_full(q);
 }
 
 /*
@@ -50,8 +55,7 @@ static __always_inline bool kt4_queue_expire_first(struct kt4_queue *q)
 	if (likely(kt4_when_armed(when))) {
 		/* A timer that was moved goes back into deadline order, even if it is due. */
 		key = kt4_key_for(when, base->slots.slack);
-		if (key > first && key > min3(base->now, kt4_heap_second(&base->heap),
-					      kt4_marks_bound(&q->marks))) {
+		if (key > first && key > min(kt4_queue_horizon(q), kt4_heap_second(&base->heap))) {
 			WRITE_ONCE(words->key, when);
 			kt4_slot_place(base, slot, key);
 			return false;

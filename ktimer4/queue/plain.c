@@ -117,7 +117,7 @@ static bool slot_set(struct kt4_queue *q, struct kt4_slot *slot, s64 when)
 	bool pending = words->when != KTIMER4_IDLE;
 
 	if (kt4_slot_heaped(slot) && pending != !!when)
-		atomic64_add((when ? -1 : 1) * (KT4_ONE_STALE + KT4_ONE_ZOMBIE), &q->base.stale);
+		atomic_add(when ? -1 : 1, &q->base.zombies);
 	WRITE_ONCE(words->when, when);
 	if (when) {
 		trace_ktimer4_arm(slot, when, kt4_plain_slot(q, slot->number)->period);

@@ -120,30 +120,47 @@ static int drop_first_zombies(struct kt4_visit *visit)
 }
 
 /*
+ * One round of expiries, until @wanted events are ready. Returns false if it is not
+ * worth going on: some are ready, and more would mean waiting for stale keys.
+ */
+static bool expire_round(struct kt4_queue *q, unsigned int wanted, unsigned int *stale_steps)
+{
+	unsigned int steps = min_t(unsigned int, wanted - q->ready.count, EXPIRIES_PER_ROUND);
+	s64 horizon = kt4_queue_horizon(q);
+
+	while (steps && kt4_heap_min(&q->base.heap) <= horizon) {
+		steps--;
+		if (!kt4_queue_expire_first(q) && q->ready.count && !--*stale_steps)
+			return false;
+	}
+	return true;
+}
+
+static bool more_to_expire(const struct kt4_queue *q, unsigned int wanted)
+{
+	return q->ready.count < wanted && kt4_queue_due(q) <= q->base.now;
+}
+
+/*
  * Work through the keys that are due until @wanted events are ready. Once there is
  * one, it gives up at a run of stale keys or at marks that must be taken first.
  */
 int kt4_visit_expire(struct kt4_visit *visit, unsigned int wanted)
 {
-	unsigned int stale_steps = STALE_STEPS, steps;
+	unsigned int stale_steps = STALE_STEPS;
 	struct kt4_queue *q = visit->q;
 	int err;
 
 	kt4_ready_prune(q);
-	while (q->ready.count < wanted && kt4_queue_due(q) <= q->base.now) {
-		if (!kt4_queue_can_expire(q) && !q->ready.count)
+	while (more_to_expire(q, wanted)) {
+		if (!kt4_queue_can_expire(q) && q->ready.count)
+			break;
+		if (!kt4_queue_can_expire(q))
 			take_marks(q);
-		else if (!kt4_queue_can_expire(q))
+		else if (!expire_round(q, wanted, &stale_steps))
 			break;
 
-		for (steps = EXPIRIES_PER_ROUND; steps && kt4_queue_can_expire(q); steps--) {
-			if (kt4_queue_expire_first(q) ? q->ready.count >= wanted :
-							q->ready.count && !--stale_steps)
-				return drop_first_zombies(visit);
-		}
-		if (kt4_queue_due(q) > q->base.now)
-			break;
-		err = kt4_visit_yield(visit);
+		err = more_to_expire(q, wanted) ? kt4_visit_yield(visit) : 0;
 		if (err)
 			return err;
 	}
