@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The fake clock, its bases and their timers. */
 
+#include <kunit/test-bug.h>
 #include <linux/slab.h>
 
 #include "engine/verify.h"
@@ -13,14 +14,16 @@ struct timer_array {
 	struct fake_timer timers[];
 };
 
-static s64 read_clock(struct fake *fake)
+static struct fake *current_fake(void)
 {
-	return fake->now += fake->cost;
+	return kunit_get_current_test()->priv;
 }
 
-static s64 base_now(struct kt4_base *base)
+static ktime_t fake_now(void)
 {
-	return read_clock(container_of(base, struct fake_base, base)->fake);
+	struct fake *fake = current_fake();
+
+	return fake->now += fake->cost;
 }
 
 /* fake_advance() reads base->wake itself. */
@@ -29,24 +32,19 @@ static void base_arm(struct kt4_base *base)
 }
 
 static const struct kt4_clock fake_clock = {
-	.now = base_now,
+	.now = fake_now,
 	.arm = base_arm,
 };
 
-static struct fake *fake_of(const struct kt4_queue *q)
-{
-	return container_of((struct kt4_host *)q->host, struct fake, host);
-}
-
-static s64 host_now(const struct kt4_queue *q)
-{
-	return read_clock(fake_of(q));
-}
-
 static struct kt4_base *host_local(const struct kt4_queue *q)
 {
-	return fake_base(fake_of(q), fake_of(q)->cpu);
+	return fake_base(current_fake(), current_fake()->cpu);
 }
+
+const struct kt4_host fake_host = {
+	.now = fake_now,
+	.local = host_local,
+};
 
 void fake_record(struct fake *fake, struct fake_delivery *last)
 {
@@ -86,7 +84,6 @@ int fake_init(struct kunit *test)
 		return -ENOMEM;
 	test->priv = fake;
 	fake->now = FAKE_START;
-	fake->host = (struct kt4_host){ .now = host_now, .local = host_local };
 	fake->stats = alloc_percpu(struct kt4_stats);
 	INIT_LIST_HEAD(&fake->queues);
 

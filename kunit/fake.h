@@ -32,7 +32,6 @@ struct fake {
 	unsigned long deliveries;
 	unsigned int cpu;		/* the base of whoever visits a queue */
 	struct kt4_stats __percpu *stats;
-	struct kt4_host host;
 	struct list_head queues;
 	struct fake_base bases[FAKE_BASES];
 };
@@ -52,6 +51,8 @@ struct fake_timer {
 	void *data;
 	struct fake_delivery last;
 };
+
+extern const struct kt4_host fake_host;
 
 int fake_init(struct kunit *test);
 struct fake_timer *fake_timers(struct kunit *test, unsigned int count, unsigned int flags);

@@ -38,7 +38,7 @@ struct fake_queue *fake_queue(struct kunit *test, unsigned int count, u32 flags,
 	unsigned int i;
 
 	KUNIT_ASSERT_NOT_NULL(test, fq);
-	fq->q = kt4_queue_create(&fake->host, fake->stats, GLOBAL_ROOT_UID, 0);
+	fq->q = kt4_queue_create(&fake_host, fake->stats, GLOBAL_ROOT_UID, 0);
 	KUNIT_ASSERT_NOT_NULL(test, fq->q);
 	fq->fake = fake;
 	fq->watched = true;

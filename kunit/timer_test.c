@@ -63,7 +63,7 @@ static void huge_times_saturate(struct kunit *test)
 	fake_reset(&t[1], S64_MAX - 1);
 	fake_reset_on(&t[2], 0, T0, S64_MAX - 1);
 	fake_reset(&t[3], T0 + 25 * MSEC);
-	kt4_timer_set_slack(&t[4].timer, S64_MAX - 3);
+	kt4_timer_set_slack(&t[4].timer, fake_base(fake, 0), S64_MAX - 3);
 	fake_reset(&t[4], S64_MAX - 2);
 
 	fake_advance(fake, T0 + HOUR);
@@ -82,7 +82,7 @@ static void slack_rounds_keys_up(struct kunit *test)
 	int i;
 
 	for (i = 0; i < 3; i++)
-		kt4_timer_set_slack(&t[i].timer, MSEC);
+		kt4_timer_set_slack(&t[i].timer, fake_base(t->fake, 0), MSEC);
 	fake_reset(&t[0], T0 + 1);
 	fake_reset(&t[1], T0 + MSEC);
 	fake_reset(&t[2], T0 + MSEC + 1);

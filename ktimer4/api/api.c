@@ -79,7 +79,7 @@ int kt4_api_delete(struct ktimer4 *timer, struct kt4_base *local)
 void kt4_api_set_slack(struct ktimer4 *timer, ktime_t slack)
 {
 	if (kt4_api_usable(timer))
-		kt4_timer_set_slack(timer, max(slack, 0LL));
+		kt4_timer_set_slack(timer, kt4_local_base(KT4_HARD), max(slack, 0LL));
 }
 
 ktime_t ktimer4_deadline(ktime_t delay)

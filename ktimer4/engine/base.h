@@ -57,7 +57,7 @@ enum kt4_contents {
  * @arm: base->wake has become earlier; called under the base lock
  */
 struct kt4_clock {
-	s64 (*now)(struct kt4_base *base);
+	ktime_t (*now)(void);
 	void (*arm)(struct kt4_base *base);
 };
 

@@ -98,7 +98,7 @@ static void call_back(struct kt4_base *base, struct ktimer4 *timer, s64 when)
 	kt4_expiry_fill(&expiry, when, timer->period, base->now);
 	when = kt4_next_tick(&expiry, timer->period);
 	atomic64_set(&timer->when, when);
-	if (when) {
+	if (unlikely(when)) {
 		kt4_timer_trace_arm(timer, when, timer->period);
 		kt4_timer_reconcile(base, timer);
 	}
@@ -136,7 +136,8 @@ static bool expire_first(struct kt4_base *base)
 	 * A timer that was moved goes back into deadline order, even if it is due.
 	 * But only once, or a deadline that creeps could hold the head.
 	 */
-	if (!when || when > (timer->state & KT4_OVERDUE ? base->now : key)) {
+	if (unlikely(when != key) &&
+	    (!when || when > (timer->state & KT4_OVERDUE ? base->now : key))) {
 		kt4_timer_reconcile(base, timer);
 		spin_unlock(&timer->lock);
 		return false;
@@ -165,7 +166,7 @@ static void slice(struct kt4_base *base, s64 end)
 	end = min(end, base->now + SLICE_NS);
 	do {
 		kt4_adjust_steps(base, STEPS_PER_ROUND);
-		base->now = base->runner.clock->now(base);
+		base->now = base->runner.clock->now();
 	} while (base->adjust.pos && --rounds && base->now < min(end, kt4_heap_min(&base->heap)));
 	kt4_adjust_pause(base);
 }
@@ -213,16 +214,16 @@ unsigned int kt4_run(struct kt4_base *base, s64 now, enum kt4_run_by by)
 	base->now = max(base->now, now);
 
 	rcu_read_lock();
-	while ((runner->backlog = kt4_heap_min(&base->heap) <= base->now)) {
-		if (base->now >= end || !steps--)
-			break;
+	for (now = base->now; kt4_heap_min(&base->heap) <= now && now < end && steps; steps--) {
 		if (by == KT4_BY_HELPER && (kt4_timer_of(base->heap.root)->flags & KTIMER4_PINNED))
 			break;
 		fired += expire_first(base);
-		base->now = runner->clock->now(base);
+		now = runner->clock->now();
+		base->now = now;
 	}
 	rcu_read_unlock();
 
+	runner->backlog = kt4_heap_min(&base->heap) <= now;
 	if (!runner->backlog && (kt4_base_stale(base) || base->adjust.pos))
 		adjust(base, end, fired);
 	runner->active = false;

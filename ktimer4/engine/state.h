@@ -77,10 +77,12 @@ static inline unsigned int kt4_timer_uncount(struct kt4_base *base, const struct
 	unsigned int state = timer->state;
 
 	lockdep_assert_held(&base->lock);
-	if (state & KT4_MOVED)
-		atomic_dec(&base->moved);
-	if (state & KT4_ZOMBIE)
-		atomic_dec(&base->zombies);
+	if (unlikely(state & KT4_STALE)) {
+		if (state & KT4_MOVED)
+			atomic_dec(&base->moved);
+		if (state & KT4_ZOMBIE)
+			atomic_dec(&base->zombies);
+	}
 	return state & ~(KT4_STALE | KT4_OVERDUE);
 }
 

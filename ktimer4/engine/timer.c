@@ -165,13 +165,16 @@ bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
 	return due;
 }
 
-void kt4_timer_set_slack(struct ktimer4 *timer, s64 slack)
+void kt4_timer_set_slack(struct ktimer4 *timer, struct kt4_base *local, s64 slack)
 {
 	unsigned long flags;
+	struct kt4_base *base = lock_both(timer, local, &flags);
 
-	spin_lock_irqsave(&timer->lock, flags);
 	timer->slack = slack;
-	spin_unlock_irqrestore(&timer->lock, flags);
+	/* Its key was rounded with the old slack, and a lazy arming would keep that. */
+	if (timer->state & KT4_HEAPED)
+		kt4_timer_reconcile(base, timer);
+	unlock_both(timer, base, flags);
 }
 
 static void park_locked(struct kt4_base *base, struct ktimer4 *timer, bool parked)

@@ -26,7 +26,7 @@ bool kt4_timer_arm_in_heap(struct ktimer4 *timer, s64 when, s64 period, enum kt4
 bool kt4_timer_stop_sync(struct ktimer4 *timer, struct kt4_base *local);
 bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
 		     struct ktimer4_expiry *expiry);
-void kt4_timer_set_slack(struct ktimer4 *timer, s64 slack);
+void kt4_timer_set_slack(struct ktimer4 *timer, struct kt4_base *local, s64 slack);
 void kt4_timer_park(struct ktimer4 *timer, struct kt4_base *local, bool parked);
 int kt4_timer_delete(struct ktimer4 *timer, struct kt4_base *local);
 void kt4_timer_wait_callback(const struct ktimer4 *timer);

@@ -24,18 +24,13 @@
 /* How long chores wait for an event to be claimed. */
 #define CLAIM_NS	NSEC_PER_MSEC
 
-static s64 machine_now(const struct kt4_queue *q)
-{
-	return ktime_get();
-}
-
 static struct kt4_base *machine_local(const struct kt4_queue *q)
 {
 	return kt4_local_base(q->class);
 }
 
 const struct kt4_host kt4_machine = {
-	.now = machine_now,
+	.now = ktime_get,
 	.local = machine_local,
 };
 

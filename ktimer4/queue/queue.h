@@ -31,7 +31,7 @@ struct kt4_watchdog;
  * @local: the calling CPU's base for the queue's entry
  */
 struct kt4_host {
-	s64 (*now)(const struct kt4_queue *q);
+	ktime_t (*now)(void);
 	struct kt4_base *(*local)(const struct kt4_queue *q);
 };
 
@@ -105,7 +105,7 @@ static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 /* The time on the queue's clock. */
 static inline s64 kt4_queue_now(const struct kt4_queue *q)
 {
-	return q->host->now(q) + READ_ONCE(q->base.slots.offset);
+	return q->host->now() + READ_ONCE(q->base.slots.offset);
 }
 
 /* The CLOCK_MONOTONIC time at which the queue's clock shows @time, which is not negative. */

@@ -16,7 +16,7 @@
 #include "queue/visit.h"
 
 /* Steps in a round, so that none takes much over 10 us. */
-#define EXPIRIES_PER_ROUND	32
+#define EXPIRIES_PER_ROUND	24
 #define MARKS_PER_ROUND		64
 #define ADJUSTS_PER_ROUND	64
 

@@ -34,11 +34,6 @@ static const enum hrtimer_mode tick_modes[KT4_CLASSES] = {
 	[KT4_URGENT]	= HRTIMER_MODE_ABS_PINNED_HARD,
 };
 
-static s64 tick_now(struct kt4_base *base)
-{
-	return ktime_get();
-}
-
 /* Start the timer for base->wake, unless it will come sooner anyway. */
 static void tick_start(struct kt4_tick *tick)
 {
@@ -71,7 +66,7 @@ static void tick_ipi(void *tick)
 }
 
 static const struct kt4_clock tick_clock = {
-	.now = tick_now,
+	.now = ktime_get,
 	.arm = tick_arm,
 };
 
