@@ -8,6 +8,7 @@
 
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
+#define always_inline		__attribute__((__always_inline__))
 #define noinline		__attribute__((__noinline__))
 
 #define load(word)			__atomic_load_n(word, __ATOMIC_RELAXED)

@@ -22,23 +22,28 @@ static inline void describe(struct kt4_event *event, kt4_id id, uint64_t cookie,
 }
 
 /*
- * Take the event of the timer that had @tag, if the word is still @when, which
- * is fired. A slot that has fired again since waits for its new turn.
+ * Take the event of the timer that had @tag, if it is a one-shot that nobody waits
+ * on and the word is still @when, which is fired. The slot must be lockless.
  */
+static inline bool claim_lockless(struct ktimer4_slot *slot, uint32_t number, __u64 tag,
+				  __u64 when, struct kt4_event *event)
+{
+	/* If the swap finds this tag still there, the cookie is its timer's. */
+	__u64 cookie = load(&slot->data);
+
+	if (unlikely(tag & TAG_FLAGS || !compare_swap_pair(slot, when, tag, KTIMER4_IDLE, tag)))
+		return false;
+	describe(event, tag | number, cookie, when);
+	return true;
+}
+
+/* The same for any timer. A slot that has fired again since waits for its new turn. */
 static inline bool claim(struct kt4_queue *q, uint32_t number, __u64 tag, __u64 when,
 			 struct kt4_event *event)
 {
-	if (likely(!(tag & TAG_FLAGS) && slot_is_lockless(q, number))) {
-		struct ktimer4_slot *slot = &q->slots[number];
-		/* If the swap finds this tag still there, the cookie is its timer's. */
-		__u64 cookie = load(&slot->data);
-
-		if (likely(compare_swap_pair(slot, when, tag, KTIMER4_IDLE, tag))) {
-			describe(event, tag | number, cookie, when);
-			return true;
-		}
-	}
-	return kt4__claim_slow(q, tag_id(tag, number), when, event);
+	return likely(slot_is_lockless(q, number) &&
+		      claim_lockless(&q->slots[number], number, tag, when, event)) ||
+	       kt4__claim_slow(q, tag_id(tag, number), when, event);
 }
 
 /* As the back end's fetch. */

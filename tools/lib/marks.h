@@ -15,11 +15,6 @@ static inline bool key_covers(const struct ktimer4_slot *slot, int64_t deadline)
 	return deadline >= load_seq_cst(&slot->key);
 }
 
-static inline bool marks_key_covers(const struct kt4_queue *q, int64_t deadline)
-{
-	return deadline >= load_seq_cst(&q->marks->key);
-}
-
 static inline bool bit_is_set(const __u64 *word, uint64_t bit)
 {
 	return load_seq_cst(word) >> bit % 64 & 1;
@@ -28,17 +23,17 @@ static inline bool bit_is_set(const __u64 *word, uint64_t bit)
 /* Mark a slot that no thread waits on, if that is enough. Returns false if it needs a sync. */
 static inline bool mark_covers(const struct kt4_queue *q, uint64_t number, int64_t deadline)
 {
-	struct ktimer4_marks *marks = &q->marks[number / KTIMER4_MARKS_SLOTS];
+	struct ktimer4_marks *first = q->marks, *marks = &first[number / KTIMER4_MARKS_SLOTS];
 	uint64_t index = number / 64 % 64;
 
 	if (unlikely(!bit_is_set(&marks->words[index], number))) {
-		if (!marks_key_covers(q, deadline))
+		if (deadline < load_seq_cst(&first->key))
 			return false;
 		set_bits(&marks->words[index], 1ULL << number % 64);
 	}
 	if (unlikely(!bit_is_set(&marks->summary, index)))
 		set_bits(&marks->summary, 1ULL << index);
-	return marks_key_covers(q, deadline);
+	return deadline >= load_seq_cst(&first->key);
 }
 
 /* Whether a slot that was armed under @tag needs a sync; if not, it may have been marked. */
