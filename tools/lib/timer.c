@@ -104,6 +104,14 @@ static noinline int sync_slot(struct kt4_queue *q, uint32_t number, int result)
 	return q->backend->sync(q, number) ?: result;
 }
 
+/* Finish a lockless reset, which has replaced the word @old. */
+static noinline int mark_or_sync(struct kt4_queue *q, uint64_t number, int64_t deadline, __u64 old)
+{
+	if (likely(new_mark_covers(q, number, deadline)))
+		return old != KTIMER4_IDLE;
+	return sync_slot(q, number, old != KTIMER4_IDLE);
+}
+
 static noinline int reset_slow(struct kt4_queue *q, kt4_id id, int64_t deadline, int64_t period)
 {
 	uint32_t number = id_number(q, id);
@@ -128,9 +136,9 @@ int kt4_reset(struct kt4_queue *q, kt4_id id, int64_t deadline_ns)
 	slot = &q->slots[number];
 	if (unlikely(!set_lockless(slot, id ^ number, deadline_ns, &old)))
 		return reset_slow(q, id, deadline_ns, 0);
-	if (likely(key_covers(slot, deadline_ns)) || likely(mark_covers(q, number, deadline_ns)))
+	if (likely(key_covers(slot, deadline_ns)) || old_mark_covers(q, number, deadline_ns))
 		return old != KTIMER4_IDLE;
-	return sync_slot(q, number, old != KTIMER4_IDLE);
+	return mark_or_sync(q, number, deadline_ns, old);
 }
 
 int kt4_reset_periodic(struct kt4_queue *q, kt4_id id, int64_t first_ns, int64_t period_ns)
