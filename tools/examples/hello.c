@@ -23,7 +23,8 @@ int main(void)
 	struct kt4_queue *q;
 	kt4_id idle, reply;
 
-	check(kt4_open(&q, NULL));
+	/* Where the module is not loaded, the timers run in this process. */
+	check(kt4_open(&q, &(struct kt4_options){ .flags = KT4_FALLBACK }));
 	check(kt4_create(q, 1, &idle));
 	check(kt4_create(q, 2, &reply));
 	check(kt4_reset(q, idle, start + 100 * MS));

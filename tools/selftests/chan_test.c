@@ -73,6 +73,23 @@ TEST_F(chan, slot_changes_kind_while_it_is_in_the_heap)
 	}
 }
 
+QUEUE_FIXTURE(module);
+QUEUE_VARIANT(module, mapped);
+
+/* What is in no heap causes no interrupt. */
+TEST_F(module, chan_is_in_no_heap_while_nobody_waits)
+{
+	kt4_id id = new_chan(_metadata, &self->q, 0);
+	struct kt4_event event;
+
+	ASSERT_TRUE(heaps_drain());
+	ASSERT_EQ(0, kt4_reset(LIB, id, kt4_deadline(HOUR)));
+	ASSERT_EQ(0, counter("len"));
+	ASSERT_EQ(0, kt4_wait(LIB, id, &event, kt4_deadline(MSEC)));
+	ASSERT_TRUE(heaps_drain());
+	ASSERT_EQ(1, kt4_stop(LIB, id));
+}
+
 TEST_F(chan, ticks_keep_their_phase)
 {
 	kt4_id id = new_chan(_metadata, &self->q, 0);

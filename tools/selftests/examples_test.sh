@@ -166,8 +166,8 @@ test_io_uring() {
 }
 
 test_errors_say_what_to_do() {
-	programs='hello plain gateway deadlines worker control_loop watchdog'
-	for example in $programs; do
+	programs='plain gateway deadlines worker control_loop watchdog'
+	for example in hello $programs; do
 		exits 1 as_user 1000 "$examples/$example"
 		mentions "group"
 	done
@@ -176,6 +176,11 @@ test_errors_say_what_to_do() {
 		exits 1 "$examples/$example"
 		mentions "modprobe ktimer4"
 	done
+}
+
+test_hello_runs_without_the_module() {
+	hide /dev /sys
+	test_hello
 }
 
 run_cases "$@"
