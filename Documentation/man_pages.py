@@ -66,13 +66,13 @@ def from_manual(name: str, section: int, summary: str, source: str) -> Page:
 
 def library_calls() -> Iterator[Page]:
     header = (MANUAL.parent / HEADER).read_text()
-    documented = re.findall(r"\* struct (\w+) - ", header)
+    documented = re.findall(r"\* (?:struct|typedef) (\w+) - ", header)
 
     for name, summary, rest in CALL_COMMENT.findall(header):
         structures = [
             STRUCTURE.format(header=HEADER, name=structure)
             for structure in documented
-            if f"struct {structure} " in rest
+            if f"{structure} *" in rest
         ]
         others = sorted(set(re.findall(r"(kt4_\w+)\(\)", rest)) - {name})
         text = CALL.format(
