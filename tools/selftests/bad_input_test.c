@@ -19,6 +19,8 @@ union argument {
 	struct ktimer4_request request;
 	struct ktimer4_array array;
 	struct ktimer4_fetch fetch;
+	struct ktimer4_list list;
+	struct ktimer4_wait_fd wait_fd;
 	unsigned char bytes[sizeof(struct ktimer4_wait)];
 };
 
@@ -45,6 +47,7 @@ struct command {
 /* DELETE comes after the other calls that need the timer. */
 static const struct command commands[] = {
 	{ CALL(INFO), ANY, {} },
+	{ CALL(LIST), ANY, {} },
 	{ CALL(SLEEP), ANY, { ZERO(sleep.flags), ZERO(sleep.pad) } },
 	{ CALL(WAIT), ANY, { FLAGS(wait.flags, KTIMER4_BLOCK), ZERO(wait.pad) } },
 	{ CALL(CREATE), PLAIN,
@@ -65,6 +68,7 @@ static const struct command commands[] = {
 	  { ZERO(request.cookie), ZERO(request.time_ns), ZERO(request.period_ns),
 	    ZERO(request.flags), ZERO(request.pad) } },
 	{ CALL(SYNC_MANY), MAPPED, { ZERO(array.flags) } },
+	{ CALL(WAIT_FD), MAPPED, { ZERO(wait_fd.flags), FLAGS(wait_fd.events, 0xffff) } },
 	{ CALL(FETCH), MAPPED, { FLAGS(fetch.flags, KTIMER4_BLOCK) } },
 	{}
 };
@@ -84,6 +88,7 @@ FIXTURE(bad) {
 	/* What good arrays point to */
 	struct ktimer4_change change;
 	struct ktimer4_candidate candidate;
+	struct ktimer4_timer timer;
 	uint32_t slot;
 };
 
@@ -99,12 +104,17 @@ FIXTURE_VARIANT_ADD(bad, mapped) { &mapped_ops, MAPPED };
 
 static void read_fdinfo(int fd, char *text, size_t size)
 {
+	char *clock;
 	FILE *file;
 
 	snprintf(text, size, "/proc/self/fdinfo/%d", fd);
 	file = fopen(text, "re");
 	text[fread(text, 1, size - 1, file)] = '\0';
 	fclose(file);
+
+	/* Cut out the one line that changes by itself. */
+	clock = strstr(text, "ktimer4-now-ns:");
+	memmove(clock, strchr(clock, '\n'), strlen(strchr(clock, '\n')) + 1);
 }
 
 FIXTURE_SETUP(bad)
@@ -166,6 +176,12 @@ static union argument good(scene_t *self, unsigned long command)
 	case KTIMER4_IOC_SYNC_MANY:
 		arg.array = (struct ktimer4_array){ (uintptr_t)&self->slot, 1, 0 };
 		break;
+	case KTIMER4_IOC_LIST:
+		arg.list = (struct ktimer4_list){ (uintptr_t)&self->timer, 1, 0 };
+		break;
+	case KTIMER4_IOC_WAIT_FD:
+		arg.wait_fd.fd = -1;
+		break;
 	case KTIMER4_IOC_FETCH:
 		arg.fetch = (struct ktimer4_fetch){ (uintptr_t)&self->candidate, 0, 1, 0 };
 		break;
@@ -220,6 +236,7 @@ TEST_F(bad, unknown_flags_and_unread_fields)
 			spoil_fields(_metadata, self->q.fd, c, &arg);
 	}
 	EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_SHUTDOWN, 1));
+	EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_OPEN, 1));
 	assert_unchanged(_metadata, self);
 }
 

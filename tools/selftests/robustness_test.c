@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Processes abuse their own queues at random, while a well-behaved queue that
- * shares the heaps must keep correct time. SEED=N in the environment repeats
+ * Processes abuse their own queues at random, while a well-behaved queue on the
+ * same CPUs must keep correct time. SEED=N in the environment repeats
  * their choices.
  */
 #include <err.h>
@@ -17,6 +17,7 @@
 #define MIN_STEPS	8000
 #define SLOTS		2048
 #define MAP_SIZE	(SLOTS * sizeof(struct ktimer4_slot))
+#define OPTIONS		(KTIMER4_MARKS | KTIMER4_TAGS)
 #define ARENA		65536	/* a whole number of pages anywhere */
 
 enum { PLAIN, MAPPED, FRESH, SHARED, QUEUES };
@@ -33,6 +34,7 @@ static const struct command {
 	{ KTIMER4_IOC_WAIT, PLAIN },	{ KTIMER4_IOC_WAIT, MAPPED },
 	{ KTIMER4_IOC_GROW, MAPPED },	{ KTIMER4_IOC_SYNC, MAPPED },
 	{ KTIMER4_IOC_FETCH, MAPPED },	{ KTIMER4_IOC_SYNC_MANY, MAPPED },
+	{ KTIMER4_IOC_LIST, MAPPED },	{ KTIMER4_IOC_WAIT_FD, MAPPED },
 	{ KTIMER4_IOC_INFO, FRESH },	{ KTIMER4_IOC_SETUP, FRESH },
 	{ KTIMER4_IOC_SLEEP, FRESH },	{ KTIMER4_IOC_SHUTDOWN, FRESH },
 };
@@ -41,7 +43,7 @@ static const struct command {
 #define REQUESTS 7
 
 struct scoreboard {
-	atomic_uint steps, successes[ARRAY_SIZE(commands)];
+	atomic_uint steps, offers, successes[ARRAY_SIZE(commands)];
 	atomic_bool stop;
 };
 
@@ -50,6 +52,7 @@ struct vandal {
 	struct scoreboard *score;
 	int fds[QUEUES];
 	struct ktimer4_slot *slots;	/* of fds[MAPPED] */
+	struct ktimer4_marks *marks;
 	char *arena;			/* writable, then read-only, then unmapped */
 	uint64_t ids[QUEUES][16];
 };
@@ -180,6 +183,8 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		struct ktimer4_request request;
 		struct ktimer4_array array;
 		struct ktimer4_fetch fetch;
+		struct ktimer4_list list;
+		struct ktimer4_wait_fd wait_fd;
 	} arg;
 
 	memset(&arg, 0, sizeof(arg));
@@ -199,6 +204,16 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		spoil(v, &arg, sizeof(arg.fetch));
 		arg.fetch.candidates = some_address(v, 4 * sizeof(struct ktimer4_candidate));
 		return place(v, &arg, sizeof(arg.fetch));
+	case KTIMER4_IOC_LIST:
+		arg.list.count = roll(&v->dice, 64);
+		arg.list.next = some_slot(v);
+		arg.list.timers = some_address(v, 4 * sizeof(struct ktimer4_timer));
+		return place(v, &arg, sizeof(arg.list));
+	case KTIMER4_IOC_WAIT_FD:
+		arg.wait_fd.slot = some_slot(v);
+		arg.wait_fd.fd = flag ? v->fds[roll(&v->dice, QUEUES)] : (int)odd_word(v);
+		arg.wait_fd.events = (uint16_t)odd_word(v);
+		break;
 	case KTIMER4_IOC_SETUP:
 		arg.setup = (struct ktimer4_setup){ odd_word(v), flag, some_slot(v), {} };
 		break;
@@ -261,10 +276,32 @@ static void random_read(struct vandal *v)
 	check_result(poll_until(fd, 0), 0);
 }
 
+/* A burst of calls gets marks offered, so that there are takes to find the garbage. */
+static void scribble_on_marks(struct vandal *v)
+{
+	unsigned char *bytes = (void *)v->marks;
+
+	for (int i = 0; i < 20; i++) {
+		unsigned int slot = roll(&v->dice, SLOTS);
+
+		v->slots[slot].tag = 0;
+		v->slots[slot].when = kt4_deadline(20 * MSEC);
+		device_ioctl_value(v->fds[MAPPED], KTIMER4_IOC_SYNC, slot);
+	}
+	v->score->offers += v->marks->key != KTIMER4_NEVER;
+	for (int n = roll(&v->dice, 256); n--;)
+		bytes[8 + roll(&v->dice, sizeof(*v->marks) - 8)] = roll(&v->dice, 256);
+	v->marks->summary = odd_word(v);
+	if (one_in(v, 4))
+		v->marks->key = odd_word(v);
+}
+
 static void scribble(struct vandal *v)
 {
 	unsigned int slot = roll(&v->dice, SLOTS - 8);
 
+	if (one_in(v, 64))
+		scribble_on_marks(v);
 	if (one_in(v, 2)) {
 		char *bytes = (char *)&v->slots[slot] + roll(&v->dice, sizeof(*v->slots));
 
@@ -309,7 +346,7 @@ static void vandalise(struct vandal *v, void (*abuse)(struct vandal *v), int map
 	struct raw_queue raw;
 
 	if (mapped_fd < 0)
-		raw_open(&raw, SLOTS, SLOTS);
+		raw_open_with(&raw, OPTIONS, SLOTS, SLOTS);
 	else
 		raw_map(&raw, mapped_fd);
 	fcntl(raw.fd, F_SETFL, O_NONBLOCK);
@@ -317,6 +354,7 @@ static void vandalise(struct vandal *v, void (*abuse)(struct vandal *v), int map
 	v->fds[FRESH] = device_open(0);
 	v->fds[MAPPED] = raw.fd;
 	v->slots = raw.slots;
+	v->marks = raw.marks;
 	v->arena = shared_alloc(3 * ARENA);
 	if (mprotect(v->arena + ARENA, ARENA, PROT_READ) ||
 	    mprotect(v->arena + 2 * ARENA, ARENA, PROT_NONE))
@@ -388,8 +426,8 @@ TEST_F(bystander, keeps_time_beside_random_writes_to_a_mapping)
 {
 	struct raw_queue raw;
 
-	raw_open(&raw, SLOTS, SLOTS);
-	endure(_metadata, &self->q, abuse_mapping, raw.fd);
+	raw_open_with(&raw, OPTIONS, SLOTS, SLOTS);
+	EXPECT_GT(endure(_metadata, &self->q, abuse_mapping, raw.fd)->offers, 0);
 	EXPECT_GT(fdinfo(raw.fd, "fired"), 100);
 	raw_close(&raw);
 	queue_close(&self->q);

@@ -11,6 +11,7 @@
 struct raw_queue {
 	int fd;
 	struct ktimer4_slot *slots;
+	struct ktimer4_marks *marks;	/* NULL without KTIMER4_MARKS */
 	size_t size;
 };
 
@@ -18,6 +19,8 @@ struct raw_queue {
 void raw_map(struct raw_queue *raw, int fd);
 /* Open and map a queue, and grow it to at least @slots. */
 void raw_open(struct raw_queue *raw, uint32_t max_timers, uint32_t slots);
+/* The same, with more flags for SETUP. */
+void raw_open_with(struct raw_queue *raw, uint32_t flags, uint32_t max_timers, uint32_t slots);
 void raw_close(struct raw_queue *raw);
 
 #endif /* SELFTESTS_RAW_H */
