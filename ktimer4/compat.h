@@ -35,6 +35,32 @@
 #define kthread_run_worker kthread_create_worker
 #endif
 
+/*
+ * Linux 5.10 marks a page that is charged to a cgroup in the word that counts its
+ * mappings. So the mark comes off while the page may be mapped, and goes back on
+ * for free_page() to see. The page stays charged meanwhile.
+ */
+#if defined(PG_kmemcg) && defined(CONFIG_MEMCG)
+static inline void *kt4_get_mappable_page(gfp_t gfp)
+{
+	void *address = (void *)get_zeroed_page(gfp);
+
+	if (address && PageKmemcg(virt_to_page(address)))
+		__ClearPageKmemcg(virt_to_page(address));
+	return address;
+}
+
+static inline void kt4_free_mappable_page(void *address)
+{
+	if (virt_to_page(address)->mem_cgroup)
+		__SetPageKmemcg(virt_to_page(address));
+	free_page((unsigned long)address);
+}
+#else
+#define kt4_get_mappable_page(gfp)	((void *)get_zeroed_page(gfp))
+#define kt4_free_mappable_page(address)	free_page((unsigned long)(address))
+#endif
+
 #ifndef KT4_HAVE_HK_TYPE
 #define HK_TYPE_DOMAIN	HK_FLAG_DOMAIN
 #define HK_TYPE_TICK	HK_FLAG_TICK

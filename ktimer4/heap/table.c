@@ -4,19 +4,20 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "heap/table.h"
 
 static void *block_alloc(const struct kt4_table *table)
 {
 	if (table->block_size == PAGE_SIZE)
-		return (void *)get_zeroed_page(KT4_QUEUE_GFP);
+		return kt4_get_mappable_page(KT4_QUEUE_GFP);
 	return kzalloc(table->block_size, KT4_QUEUE_GFP);
 }
 
 static void block_free(const struct kt4_table *table, void *block)
 {
 	if (table->block_size == PAGE_SIZE)
-		free_page((unsigned long)block);
+		kt4_free_mappable_page(block);
 	else
 		kfree(block);
 }
