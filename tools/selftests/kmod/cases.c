@@ -11,6 +11,7 @@
 #include <linux/fs.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/vmalloc.h>
 
 #include "cases.h"
 
@@ -141,8 +142,8 @@ static void probes_release(void *arg)
 
 struct probe *probes_new(unsigned int count, ktimer4_fn fn, void *data)
 {
-	const gfp_t gfp = GFP_KERNEL | __GFP_NOFAIL;
-	struct probe_set *set = kvzalloc(struct_size(set, probes, count), gfp);
+	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO | __GFP_NOFAIL;
+	struct probe_set *set = __vmalloc(struct_size(set, probes, count), gfp);
 
 	for (; set->count < count; set->count++) {
 		struct probe *probe = &set->probes[set->count];
