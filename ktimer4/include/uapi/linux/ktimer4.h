@@ -274,7 +274,7 @@ struct ktimer4_slot {
  * struct ktimer4_marks - slots that the kernel has yet to be told of
  * @key: in the first of these structures, the kernel will take all marks by
  *	this time, or KTIMER4_NEVER; unused in the others
- * @summary: bit n is set after a bit in @words[n]
+ * @summary: bit n is set after a bit in word n of @words
  * @reserved: unused
  * @words: a bit for each of KTIMER4_MARKS_SLOTS slots, from bit 0 of word 0
  *
