@@ -4,20 +4,11 @@
  * active for all of it, since it holds a reservation whether or not it is armed.
  */
 
-#include <linux/debugobjects.h>
 #include <linux/export.h>
 #include <linux/jiffies.h>
 #include <linux/sched/task_stack.h>
 
 #include "api/api.h"
-
-static bool debug_fixup(void *timer, enum debug_obj_state state);
-
-static const struct debug_obj_descr debug_descr = {
-	.name = "ktimer4",
-	.fixup_init = debug_fixup,
-	.fixup_free = debug_fixup,
-};
 
 /* A live timer is about to be overwritten or freed, so get it out of the heaps. */
 static bool debug_fixup(void *timer, enum debug_obj_state state)
@@ -25,23 +16,30 @@ static bool debug_fixup(void *timer, enum debug_obj_state state)
 	return state == ODEBUG_STATE_ACTIVE && kt4_api_delete(timer, kt4_local_base(KT4_HARD)) >= 0;
 }
 
-static void debug_init(struct ktimer4 *timer)
+const struct debug_obj_descr kt4_debug_descr = {
+	.name = "ktimer4",
+	.fixup_init = debug_fixup,
+	.fixup_free = debug_fixup,
+};
+
+static void debug_init(struct ktimer4 *timer, const struct debug_obj_descr *descr)
 {
 	if (!IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS))
 		return;
 	if (object_is_on_stack(timer))
-		debug_object_init_on_stack(timer, &debug_descr);
+		debug_object_init_on_stack(timer, descr);
 	else
-		debug_object_init(timer, &debug_descr);
+		debug_object_init(timer, descr);
 }
 
 void kt4_api_report_uninitialised(const struct ktimer4 *timer)
 {
-	debug_object_assert_init((void *)timer, &debug_descr);
+	debug_object_assert_init((void *)timer, &kt4_debug_descr);
 }
 
 /* On failure @timer is left such that deleting it does nothing. */
-int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp)
+int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp,
+		 const struct debug_obj_descr *descr)
 {
 	int err = kt4_pool_reserve(1, gfp);
 
@@ -50,13 +48,13 @@ int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_
 		return err;
 	}
 	/* First, so that its fixup finds a timer that is still live intact. */
-	debug_init(timer);
+	debug_init(timer, descr);
 	kt4_timer_init(timer, fn, flags);
 	timer->magic = KT4_MAGIC;
 	if (IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS)) {
 		/* Again, since a fixup has made debugobjects forget the timer. */
-		debug_init(timer);
-		debug_object_activate(timer, &debug_descr);
+		debug_init(timer, descr);
+		debug_object_activate(timer, descr);
 	}
 	return 0;
 }
@@ -70,8 +68,8 @@ int kt4_api_delete(struct ktimer4 *timer, struct kt4_base *local)
 		return pending;
 	kt4_pool_unreserve(1);
 	if (IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS)) {
-		debug_object_deactivate(timer, &debug_descr);
-		debug_object_free(timer, &debug_descr);
+		debug_object_deactivate(timer, &kt4_debug_descr);
+		debug_object_free(timer, &kt4_debug_descr);
 	}
 	return pending;
 }
@@ -90,8 +88,7 @@ EXPORT_SYMBOL_GPL(ktimer4_deadline);
 
 ktime_t ktimer4_deadline_jiffies(unsigned long delay)
 {
-	if (delay >= min_t(u64, MAX_JIFFY_OFFSET, KT4_NEVER / NSEC_PER_SEC))
-		return KT4_NEVER;
-	return ktimer4_deadline(DIV_ROUND_UP(delay * NSEC_PER_SEC, HZ));
+	/* ktime_set() saturates, long before MAX_JIFFY_OFFSET. */
+	return ktimer4_deadline(ktime_set(delay / HZ, DIV_ROUND_UP(delay % HZ * NSEC_PER_SEC, HZ)));
 }
 EXPORT_SYMBOL_GPL(ktimer4_deadline_jiffies);

@@ -3,13 +3,19 @@
 #ifndef KT4_API_H
 #define KT4_API_H
 
+#include <linux/debugobjects.h>
+
 #include "engine/timer.h"
 #include "tick/tick.h"
 
 /* In ktimer4.magic from a successful init on, even after the delete. */
 #define KT4_MAGIC	0x6b743434
 
-int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp);
+/* For the kinds that hold nothing but their place in the heaps. */
+extern const struct debug_obj_descr kt4_debug_descr;
+
+int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp,
+		 const struct debug_obj_descr *descr);
 int kt4_api_delete(struct ktimer4 *timer, struct kt4_base *local);
 void kt4_api_set_slack(struct ktimer4 *timer, ktime_t slack);
 void kt4_api_report_uninitialised(const struct ktimer4 *timer);

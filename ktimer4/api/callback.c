@@ -25,14 +25,17 @@ static void might_wait_for_callback(struct ktimer4 *timer)
 }
 
 int __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp,
-		   const char *name, struct lock_class_key *key)
+		   const char *name, struct lock_class_key *keys)
 {
 	if (flags & ~(KTIMER4_SOFTIRQ | KTIMER4_PINNED)) {
 		timer->magic = 0;
 		return -EINVAL;
 	}
-	lockdep_init_map(&timer->map, name, key, 0);
-	return kt4_api_init(timer, fn, flags & KTIMER4_PINNED ? flags | KT4_FOLLOWS : flags, gfp);
+	if (flags & KTIMER4_PINNED)
+		flags |= KT4_FOLLOWS;
+	/* One call site may make timers for both contexts, which lockdep must tell apart. */
+	lockdep_init_map(&timer->map, name, &keys[!!(flags & KTIMER4_SOFTIRQ)], 0);
+	return kt4_api_init(timer, fn, flags, gfp, &kt4_debug_descr);
 }
 EXPORT_SYMBOL_GPL(__ktimer4_init);
 
@@ -42,9 +45,9 @@ static void devm_delete(void *timer)
 }
 
 int __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, ktimer4_fn *fn,
-			unsigned int flags, const char *name, struct lock_class_key *key)
+			unsigned int flags, const char *name, struct lock_class_key *keys)
 {
-	return __ktimer4_init(timer, fn, flags, GFP_KERNEL, name, key) ?:
+	return __ktimer4_init(timer, fn, flags, GFP_KERNEL, name, keys) ?:
 	       devm_add_action_or_reset(dev, devm_delete, timer);
 }
 EXPORT_SYMBOL_GPL(__devm_ktimer4_init);
@@ -63,7 +66,9 @@ EXPORT_SYMBOL_GPL(ktimer4_reset);
 
 int ktimer4_reset_periodic(struct ktimer4 *timer, ktime_t first, ktime_t period)
 {
-	return period < 1 ? -EINVAL : kt4_api_arm(timer, first, period, KT4_ALWAYS, class_of(timer));
+	if (period < 1)
+		return -EINVAL;
+	return kt4_api_arm(timer, first, period, KT4_ALWAYS, class_of(timer));
 }
 EXPORT_SYMBOL_GPL(ktimer4_reset_periodic);
 

@@ -26,7 +26,7 @@ static void chan_fire(struct ktimer4 *timer, const struct ktimer4_expiry *unused
 
 int ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp)
 {
-	int err = kt4_api_init(&chan->timer, chan_fire, KT4_LATCHED, gfp);
+	int err = kt4_api_init(&chan->timer, chan_fire, KT4_LATCHED, gfp, &kt4_debug_descr);
 
 	if (err)
 		return err;

@@ -113,13 +113,28 @@ static bool in_callback_of(const struct kt4_job *job)
 	return current_work() == &job->item;
 }
 
+/* A live timer is about to be overwritten or freed, so end it and its job. */
+static bool debug_fixup(void *timer, enum debug_obj_state state)
+{
+	if (state != ODEBUG_STATE_ACTIVE)
+		return false;
+	ktimer4_work_delete(container_of(timer, struct ktimer4_work, timer));
+	return true;
+}
+
+static const struct debug_obj_descr debug_descr = {
+	.name = "ktimer4_work",
+	.fixup_init = debug_fixup,
+	.fixup_free = debug_fixup,
+};
+
 int __ktimer4_work_init(struct ktimer4_work *work, ktimer4_work_fn *fn,
 			struct workqueue_struct *wq, gfp_t gfp,
 			const char *name, struct lock_class_key *key)
 {
 	struct kt4_job *job = kmalloc(sizeof(*job), gfp);
 
-	if (!job || kt4_api_init(&work->timer, work_fire, KT4_LATCHED, gfp)) {
+	if (!job || kt4_api_init(&work->timer, work_fire, KT4_LATCHED, gfp, &debug_descr)) {
 		work->timer.magic = 0;
 		kfree(job);
 		return -ENOMEM;
@@ -163,7 +178,9 @@ EXPORT_SYMBOL_GPL(ktimer4_work_reset);
 
 int ktimer4_work_reset_periodic(struct ktimer4_work *work, ktime_t first, ktime_t period)
 {
-	return period < 1 ? -EINVAL : kt4_api_arm(&work->timer, first, period, KT4_ALWAYS, KT4_HARD);
+	if (period < 1)
+		return -EINVAL;
+	return kt4_api_arm(&work->timer, first, period, KT4_ALWAYS, KT4_HARD);
 }
 EXPORT_SYMBOL_GPL(ktimer4_work_reset_periodic);
 
@@ -234,6 +251,10 @@ bool ktimer4_work_delete(struct ktimer4_work *work)
 		queue_work(reaper_wq, &job->reaper);
 	}
 	spin_unlock_irqrestore(&jobs_lock, flags);
+
+	/* The callback may now wait for a successor, whose lock is of the same class. */
+	if (pending >= 0 && in_callback_of(job))
+		lock_set_subclass(&job->running.dep_map, SINGLE_DEPTH_NESTING, _THIS_IP_);
 	return pending > 0;
 }
 EXPORT_SYMBOL_GPL(ktimer4_work_delete);

@@ -95,10 +95,10 @@ struct ktimer4 {
 #define KTIMER4_PINNED		BIT(1)
 
 int __must_check __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags,
-				gfp_t gfp, const char *name, struct lock_class_key *key);
+				gfp_t gfp, const char *name, struct lock_class_key *keys);
 int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, ktimer4_fn *fn,
 				     unsigned int flags, const char *name,
-				     struct lock_class_key *key);
+				     struct lock_class_key *keys);
 
 /**
  * ktimer4_init_flags() - make an unarmed timer
@@ -118,9 +118,9 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
  */
 #define ktimer4_init_flags(timer, fn, flags, gfp)				\
 ({										\
-	static struct lock_class_key __key;					\
+	static struct lock_class_key __keys[2];					\
 										\
-	__ktimer4_init(timer, fn, flags, gfp, "(" #timer ")", &__key);		\
+	__ktimer4_init(timer, fn, flags, gfp, "(" #timer ")", __keys);		\
 })
 
 /**
@@ -146,9 +146,9 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
  */
 #define devm_ktimer4_init(dev, timer, fn, flags)				\
 ({										\
-	static struct lock_class_key __key;					\
+	static struct lock_class_key __keys[2];					\
 										\
-	__devm_ktimer4_init(dev, timer, fn, flags, "(" #timer ")", &__key);	\
+	__devm_ktimer4_init(dev, timer, fn, flags, "(" #timer ")", __keys);	\
 })
 
 /**
@@ -226,7 +226,8 @@ bool ktimer4_stop(struct ktimer4 *timer);
  *
  * Context: Wherever timer_delete_sync() is legal: any but a hard interrupt, or
  * on PREEMPT_RT any that may take a spinlock_t. Lockdep reports a call from the
- * callback, or under a lock that the callback takes.
+ * callback, under a lock that the callback takes, or with KTIMER4_SOFTIRQ under
+ * one that a hard interrupt takes.
  * Return: whether it was pending.
  */
 bool ktimer4_stop_sync(struct ktimer4 *timer);
