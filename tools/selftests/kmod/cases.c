@@ -15,8 +15,9 @@
 
 #include "cases.h"
 
+struct device *case_device;
+
 static DEFINE_MUTEX(case_mutex);	/* one case at a time */
-static struct device *owner;		/* its devres list holds what the case must release */
 static struct dentry *root;
 static atomic_t failures;
 static char first_failure[256];
@@ -40,7 +41,7 @@ void skip(const char *reason)
 
 void *case_alloc(size_t size)
 {
-	return devm_kzalloc(owner, size, GFP_KERNEL | __GFP_NOFAIL);
+	return devm_kzalloc(case_device, size, GFP_KERNEL | __GFP_NOFAIL);
 }
 
 void move_to(int cpu)
@@ -48,21 +49,27 @@ void move_to(int cpu)
 	CHECK_EQ(set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
 }
 
-long heap_stat(int cpu, const char *name)
+long read_number(const char *path)
 {
-	char path[64], text[24] = "";
-	struct file *file;
+	struct file *file = filp_open(path, O_RDONLY, 0);
+	char text[24] = "";
 	long value = -1;
 	loff_t pos = 0;
 
-	snprintf(path, sizeof(path), "/sys/kernel/ktimer4/cpu%d/%s", cpu, name);
-	file = filp_open(path, O_RDONLY, 0);
 	if (!CHECK(!IS_ERR(file)))
 		return value;
 	CHECK_GE(kernel_read(file, text, sizeof(text) - 1, &pos), 1);
 	CHECK_EQ(kstrtol(text, 10, &value), 0);
 	fput(file);
 	return value;
+}
+
+long heap_stat(int cpu, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/kernel/ktimer4/cpu%d/%s", cpu, name);
+	return read_number(path);
 }
 
 static int thread_main(void *arg)
@@ -151,7 +158,7 @@ struct probe *probes_new(unsigned int count, ktimer4_fn fn, void *data)
 		CHECK_EQ(ktimer4_init(&probe->timer, fn, GFP_KERNEL), 0);
 		probe->data = data;
 	}
-	CHECK_EQ(devm_add_action(owner, probes_release, set), 0);
+	CHECK_EQ(devm_add_action(case_device, probes_release, set), 0);
 	return set->probes;
 }
 
@@ -222,18 +229,36 @@ void contest_run(struct contest *contest)
 		   atomic_read(&contest->arms));
 }
 
-static void run_case(const struct test_case *test)
+static void run_once(const struct test_case *test, enum kind kind)
 {
-	void *group;
+	void *group = devres_open_group(case_device, NULL, GFP_KERNEL);
 
-	if (cpumask_next_zero(-1, cpu_online_mask) < test->cpus)
-		return skip("needs CPUs 0 to 3");
-	group = devres_open_group(owner, NULL, GFP_KERNEL);
 	if (!CHECK(group))
 		return;
 	move_to(0);
-	test->run();
-	devres_release_group(owner, group);
+	if (test->run)
+		test->run();
+	else
+		test->run_on(kind);
+	devres_release_group(case_device, group);
+}
+
+static void run_case(const struct test_case *test)
+{
+	static const char *const labels[KINDS] = { " (hard)", " (softirq)", " (work)", " (chan)" };
+	unsigned int kind;
+
+	if (cpumask_next_zero(-1, cpu_online_mask) < test->cpus)
+		return skip("needs CPUs 0 to 3");
+	if (test->run)
+		return run_once(test, KINDS);
+	for_each_set_bit(kind, &test->kinds, KINDS) {
+		run_once(test, kind);
+		if (atomic_read(&failures)) {
+			strlcat(first_failure, labels[kind], sizeof(first_failure));
+			return;
+		}
+	}
 }
 
 /* Not a seq_file, whose lock would nest with that of the files that heap_stat() reads. */
@@ -273,14 +298,20 @@ static void __init add_group(const char *name, const struct test_case *test)
 
 static int __init cases_init(void)
 {
-	owner = root_device_register(KBUILD_MODNAME);
-	if (IS_ERR(owner))
-		return PTR_ERR(owner);
+	case_device = root_device_register(KBUILD_MODNAME);
+	if (IS_ERR(case_device))
+		return PTR_ERR(case_device);
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	add_group("callback", callback_cases);
 	add_group("chan", chan_cases);
+	add_group("common", common_cases);
+	add_group("counted", counted_cases);
 	add_group("cpus", cpus_cases);
 	add_group("deadlock", deadlock_cases);
+	add_group("life", life_cases);
+	add_group("misuse", misuse_cases);
+	add_group("no_memory", no_memory_cases);
+	add_group("softirq", softirq_cases);
 	add_group("work", work_cases);
 	return 0;
 }
@@ -289,7 +320,7 @@ module_init(cases_init);
 static void __exit cases_exit(void)
 {
 	debugfs_remove(root);
-	root_device_unregister(owner);
+	root_device_unregister(case_device);
 }
 module_exit(cases_exit);
 

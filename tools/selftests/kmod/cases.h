@@ -15,18 +15,31 @@
 /* Only a failing case waits this long, so it can outlast any stall of the host. */
 #define PATIENCE	(60LL * NSEC_PER_SEC)
 
+enum kind { HARD, SOFT, WORK, CHAN, KINDS };
+
+#define WITH_CALLBACK	(BIT(HARD) | BIT(SOFT) | BIT(WORK))
+#define ALL_KINDS	(WITH_CALLBACK | BIT(CHAN))
+
 struct test_case {
 	const char *name;
 	void (*run)(void);
 	unsigned int cpus;
+	void (*run_on)(enum kind kind);		/* instead of @run, for each of @kinds */
+	unsigned long kinds;
 };
 
-#define CASE(fn)		{ #fn, fn, CPUS }
-#define ONE_CPU_CASE(fn)	{ #fn, fn, 1 }
+#define CASE(fn)			{ #fn, fn, CPUS }
+#define ONE_CPU_CASE(fn)		{ #fn, fn, 1 }
+#define KINDS_CASE(fn, kinds)		{ #fn, NULL, CPUS, fn, kinds }
+#define ONE_CPU_KINDS_CASE(fn, kinds)	{ #fn, NULL, 1, fn, kinds }
 
 /* Each ends with an empty entry. */
-extern const struct test_case callback_cases[], chan_cases[], cpus_cases[], deadlock_cases[],
-	work_cases[];
+extern const struct test_case callback_cases[], chan_cases[], common_cases[], counted_cases[],
+	cpus_cases[], deadlock_cases[], life_cases[], misuse_cases[], no_memory_cases[],
+	softirq_cases[], work_cases[];
+
+/* Its devres list holds what the case must release. */
+extern struct device *case_device;
 
 __printf(1, 2) void fail(const char *format, ...);
 void skip(const char *reason);
@@ -54,6 +67,7 @@ void skip(const char *reason);
 
 #define CHECK_EQ(left, right)	CHECK_OP(left, ==, right)
 #define CHECK_GE(left, right)	CHECK_OP(left, >=, right)
+#define CHECK_LE(left, right)	CHECK_OP(left, <=, right)
 
 /* Check that a condition comes true, sleeping between tries. */
 #define EVENTUALLY(condition)							\
@@ -63,6 +77,19 @@ void skip(const char *reason);
 										\
 	while (!(__met = (condition)) && ktime_get() < __end)			\
 		usleep_range(500, 1000);					\
+	if (!__met)								\
+		fail("%s:%d: never %s", __func__, __LINE__, #condition);	\
+	__met;									\
+})
+
+/* The same where sleeping is not allowed. */
+#define SPIN_UNTIL(condition)							\
+({										\
+	ktime_t __end = ktime_get() + PATIENCE;					\
+	bool __met;								\
+										\
+	while (!(__met = (condition)) && ktime_get() < __end)			\
+		cpu_relax();							\
 	if (!__met)								\
 		fail("%s:%d: never %s", __func__, __LINE__, #condition);	\
 	__met;									\
@@ -79,6 +106,8 @@ void *case_alloc(size_t size);
 
 /* A case starts on CPU 0. */
 void move_to(int cpu);
+
+long read_number(const char *path);
 
 /* A number from /sys/kernel/ktimer4/cpu<cpu>/. */
 long heap_stat(int cpu, const char *name);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which CPU holds a timer, and which runs it. */
 
-#include "cases.h"
+#include <linux/cpu.h>
+
+#include "any.h"
 
 static void timers_join_the_arming_cpu(void)
 {
@@ -83,8 +85,112 @@ static void backlog_is_shared(void)
 	EVENTUALLY(tick_ran_a_lone_timer(runners));
 }
 
+static struct any *pinned_new(enum kind kind, unsigned int count, any_fn *fn)
+{
+	return anys_new(kind, KTIMER4_PINNED, count, fn, NULL);
+}
+
+/* Returns the CPU of the callback's run number @runs, once that has finished. */
+static int ran_on(struct any *t, int runs)
+{
+	EVENTUALLY(any_runs(t) == runs);
+	synchronize_rcu();
+	return t->cpu;
+}
+
+/* Each of these takes another path when the timer stays where it is. */
+static void pinned_follows_the_armer(enum kind kind)
+{
+	struct any *t = pinned_new(kind, 1, NULL);
+	ktime_t deadline = ktimer4_deadline(HOUR);
+
+	ktimer4_reset(&t->timer, deadline);
+	for (int i = 1; i <= 2 * CPUS; i++) {
+		move_to(i % CPUS);
+		CHECK(i <= CPUS ? ktimer4_reset(&t->timer, deadline + i) :
+				  ktimer4_extend(&t->timer, deadline + i));
+		CHECK_EQ(heap_stat(i % CPUS, "len"), 1);
+		CHECK_EQ(heap_stat((i - 1) % CPUS, "len"), 0);
+	}
+	move_to(1);
+	CHECK(ktimer4_reduce(&t->timer, ktimer4_deadline(MS)));
+	move_to(0);
+	CHECK_EQ(ran_on(t, 1), 1);
+
+	ktimer4_reset(&t->timer, deadline);
+	ktimer4_stop(&t->timer);
+	move_to(2);
+	ktimer4_reset(&t->timer, ktimer4_deadline(MS));
+	CHECK_EQ(ran_on(t, 2), 2);
+
+	/* A reduce that changes nothing is no arming. */
+	ktimer4_reset(&t->timer, deadline);
+	move_to(3);
+	CHECK(ktimer4_reduce(&t->timer, deadline + 1));
+	CHECK_EQ(heap_stat(2, "len"), 1);
+}
+
+static void take_a_while(struct any *t)
+{
+	spin_us(20);
+}
+
+/* Every other timer is pinned, so that a helper which takes the others meets them. */
+static bool others_were_stolen(enum kind kind)
+{
+	struct any *pinned = pinned_new(kind, BACKLOG / 2, take_a_while);
+	struct any *loose = anys_new(kind, 0, BACKLOG / 2, take_a_while, NULL);
+	ktime_t deadline = ktimer4_deadline(20 * MS);
+	bool stolen = false;
+
+	for (int i = 0; i < BACKLOG / 2; i++) {
+		ktimer4_reset(&pinned[i].timer, deadline + 2 * i);
+		ktimer4_reset(&loose[i].timer, deadline + 2 * i + 1);
+	}
+	for (int i = 0; i < BACKLOG / 2; i++) {
+		if (!EVENTUALLY(any_runs(&pinned[i]) && any_runs(&loose[i])))
+			return true;
+		CHECK_EQ(pinned[i].cpu, HOME);
+		stolen |= loose[i].cpu != HOME;
+	}
+	return stolen;
+}
+
+static void pinned_is_never_stolen(enum kind kind)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return skip("no stealing on PREEMPT_RT, where a helper can be preempted");
+	move_to(HOME);
+	EVENTUALLY(others_were_stolen(kind));
+}
+
+static void pinned_outlives_its_cpu(enum kind kind)
+{
+	struct any *t = pinned_new(kind, 1, NULL);
+	int runs;
+
+	if (!cpu_is_hotpluggable(HOME))
+		return skip("needs CPU hotplug");
+	move_to(HOME);
+	ktimer4_reset_periodic(&t->timer, 0, 2 * MS);
+	move_to(0);
+	EVENTUALLY(any_runs(t));
+	CHECK_EQ(READ_ONCE(t->cpu), HOME);
+
+	CHECK_EQ(remove_cpu(HOME), 0);
+	runs = any_runs(t);
+	EVENTUALLY(any_runs(t) > runs + 1);
+	CHECK(READ_ONCE(t->cpu) != HOME);
+
+	CHECK_EQ(add_cpu(HOME), 0);
+	EVENTUALLY(READ_ONCE(t->cpu) == HOME);
+}
+
 const struct test_case cpus_cases[] = {
 	CASE(timers_join_the_arming_cpu),
 	CASE(backlog_is_shared),
+	KINDS_CASE(pinned_follows_the_armer, BIT(HARD) | BIT(SOFT)),
+	KINDS_CASE(pinned_is_never_stolen, BIT(HARD) | BIT(SOFT)),
+	KINDS_CASE(pinned_outlives_its_cpu, BIT(HARD) | BIT(SOFT)),
 	{}
 };

@@ -3,7 +3,7 @@
 
 #include <linux/poison.h>
 
-#include "cases.h"
+#include "any.h"
 
 /* Its callback sleeps until it is let go. */
 struct sleeper {
@@ -102,6 +102,51 @@ static void pending_until_it_starts(void)
 	CHECK_EQ(atomic_read(&deleted->started), 0);
 }
 
+/* Every call treats an expiry whose callback has not started as pending. */
+static void unstarted_expiry_can_be_changed(void)
+{
+	struct workqueue_struct *wq = alloc_ordered_workqueue("ktimer4_cases", 0);
+	ktime_t deadline = ktimer4_deadline(MS), later = deadline + HOUR;
+	struct sleeper *blocker, *extended, *reduced, *stopped, *deleted;
+
+	if (!CHECK(wq))
+		return;
+	blocker = sleeper_new(wq);
+	extended = sleeper_new(wq);
+	reduced = sleeper_new(wq);
+	stopped = sleeper_new(wq);
+	deleted = sleeper_new(wq);
+	sleeper_start(blocker, 0);
+	CHECK(!ktimer4_work_pending(&blocker->work));
+	CHECK(!ktimer4_work_extend(&blocker->work, 0));
+
+	expire_unstarted(extended);
+	CHECK(ktimer4_work_pending(&extended->work));
+	CHECK(ktimer4_work_extend(&extended->work, later));
+	expire_unstarted(stopped);
+	CHECK(ktimer4_work_stop_sync(&stopped->work));
+	expire_unstarted(deleted);
+	CHECK(ktimer4_work_delete(&deleted->work));
+	synchronize_rcu();
+	memset(&deleted->work, POISON_FREE, sizeof(deleted->work));
+
+	ktimer4_work_reset(&reduced->work, deadline);
+	run_heap_for(2 * MS);
+	CHECK(ktimer4_work_reduce(&reduced->work, later));
+	CHECK_EQ(ktimer4_work_expires(&reduced->work), deadline);
+
+	CHECK(!sleeper_end(blocker));
+	EVENTUALLY(atomic_read(&reduced->started));
+	CHECK(!sleeper_end(reduced));
+	CHECK_EQ(ktimer4_work_expires(&extended->work), later);
+	CHECK(sleeper_end(extended));
+	CHECK(!sleeper_end(stopped));
+	destroy_workqueue(wq);
+	CHECK_EQ(atomic_read(&extended->started), 0);
+	CHECK_EQ(atomic_read(&stopped->started), 0);
+	CHECK_EQ(atomic_read(&deleted->started), 0);
+}
+
 static void delete_sleeper(void *arg)
 {
 	struct sleeper *sleeper = arg;
@@ -120,6 +165,27 @@ static void delete_sync_waits(void)
 	msleep(30);
 	complete_all(&sleeper->go);
 	thread_join(deleter);
+}
+
+static void delete_does_not_wait(void)
+{
+	struct sleeper *sleeper = sleeper_new(system_long_wq);
+	struct thread *deleter;
+
+	sleeper_start(sleeper, 0);
+	ktimer4_work_reset(&sleeper->work, 0);
+	local_bh_disable();
+	CHECK(ktimer4_work_delete(&sleeper->work));
+	local_bh_enable();
+	CHECK(!ktimer4_work_reset(&sleeper->work, 0));
+	CHECK(!ktimer4_work_pending(&sleeper->work));
+
+	/* A waiting delete still finds the callback. */
+	deleter = thread_start(1, delete_sleeper, sleeper);
+	msleep(30);
+	complete_all(&sleeper->go);
+	thread_join(deleter);
+	CHECK_EQ(atomic_read(&sleeper->started), 1);
 }
 
 static void slow_ticker_counts_missed_ticks(void)
@@ -181,6 +247,69 @@ static void frees_itself(void)
 	CHECK_EQ(atomic_read(&freed), count);
 }
 
+static void stop_self(struct any *t)
+{
+	CHECK(ktimer4_work_stop_sync(&t->work));
+}
+
+static void stops_itself_without_waiting(void)
+{
+	struct any *t = any_new(WORK, stop_self, NULL);
+
+	for (int runs = 1; runs <= 2; runs++) {
+		CHECK_EQ(ktimer4_work_reset_periodic(&t->work, 0, MS), 0);
+		EVENTUALLY(any_runs(t) == runs);
+		run_heap_for(5 * MS);
+		CHECK_EQ(any_runs(t), runs);
+	}
+}
+
+/* Memory that holds one timer and then another, as if it were freed and allocated again. */
+struct reused {
+	struct ktimer4_work work;
+	struct workqueue_struct *wq;
+	atomic_t runs;
+};
+
+static ktimer4_work_fn wait_for_successor;
+
+static void reused_start(struct reused *reused)
+{
+	CHECK_EQ(ktimer4_work_init(&reused->work, wait_for_successor, reused->wq, GFP_KERNEL), 0);
+	ktimer4_work_reset(&reused->work, 0);
+}
+
+static void wait_for_successor(struct ktimer4_work *work, const struct ktimer4_expiry *expiry)
+{
+	struct reused *reused = container_of(work, struct reused, work);
+
+	if (atomic_inc_return(&reused->runs) > 1) {
+		msleep(20);
+		atomic_inc(&reused->runs);
+		return;
+	}
+	ktimer4_work_delete_sync(work);
+	memset(work, POISON_FREE, sizeof(*work));
+	usleep_range(1000, 2000);
+
+	reused_start(reused);
+	EVENTUALLY(atomic_read(&reused->runs) > 1);
+	ktimer4_work_delete_sync(work);
+	CHECK_EQ(atomic_inc_return(&reused->runs), 4);
+}
+
+static void waits_for_a_new_timer_at_its_address(void)
+{
+	struct reused *reused = case_alloc(sizeof(*reused));
+
+	reused->wq = alloc_workqueue("ktimer4_cases", 0, 0);
+	if (!CHECK(reused->wq))
+		return;
+	reused_start(reused);
+	EVENTUALLY(atomic_read(&reused->runs) == 4);
+	destroy_workqueue(reused->wq);
+}
+
 struct contested_work {
 	struct contest contest;
 	struct ktimer4_work work;
@@ -215,9 +344,13 @@ static void never_overlaps_itself(void)
 const struct test_case work_cases[] = {
 	CASE(sleeping_holds_up_no_timer),
 	CASE(pending_until_it_starts),
+	CASE(unstarted_expiry_can_be_changed),
 	CASE(delete_sync_waits),
+	CASE(delete_does_not_wait),
 	CASE(slow_ticker_counts_missed_ticks),
 	CASE(frees_itself),
+	ONE_CPU_CASE(stops_itself_without_waiting),
+	ONE_CPU_CASE(waits_for_a_new_timer_at_its_address),
 	CASE(never_overlaps_itself),
 	{}
 };

@@ -20,7 +20,7 @@
 #include <linux/slab.h>
 
 #define SUBJECTS	768
-#define HOT_SUBJECTS	12
+#define HOT_SUBJECTS	24
 #define THREADS		3
 #define MAX_ORPHANS	256
 #define PATIENCE	(60 * NSEC_PER_SEC)
@@ -31,7 +31,9 @@
 #define PERIOD		(8192 * (TAG_MASK + 1))
 
 enum kind { CALLBACK, WORK, CHAN, KINDS };
-enum action { RESET, PERIODIC, EXTEND, STOP };
+enum action { RESET, PERIODIC, EXTEND, REDUCE, STOP };
+
+#define ALL_FLAGS	(KTIMER4_SOFTIRQ | KTIMER4_PINNED)
 
 /* Allocated one by one, so that KASAN sees any use after delete. */
 struct timer {
@@ -41,12 +43,14 @@ struct timer {
 		struct ktimer4_chan chan;
 	};
 	struct subject *subject;	/* NULL for an orphan, which frees itself */
+	unsigned int flags;		/* of a callback timer */
 };
 
 struct subject {
 	struct rw_semaphore life;	/* write-held to replace the timer */
 	struct timer *timer;
 	enum kind kind;
+	unsigned int flags;
 	bool orderly;			/* changed only under the lock */
 	atomic_t open;			/* armings with no outcome yet */
 	atomic_t serial;
@@ -98,7 +102,11 @@ static bool call(struct subject *s, enum action verb, ktime_t deadline)
 		return s->kind == WORK ? ktimer4_work_reset_periodic(&t->work, deadline, PERIOD) :
 		       ktimer4_chan_reset_periodic(&t->chan, deadline, PERIOD);
 	case EXTEND:
-		return ktimer4_extend(&t->callback, deadline);
+		return s->kind == CALLBACK ? ktimer4_extend(&t->callback, deadline) :
+		       ktimer4_work_extend(&t->work, deadline);
+	case REDUCE:
+		return s->kind == CALLBACK ? ktimer4_reduce(&t->callback, deadline) :
+		       ktimer4_work_reduce(&t->work, deadline);
 	default:
 		return s->kind == CALLBACK ? ktimer4_stop(&t->callback) :
 		       s->kind == WORK ? ktimer4_work_stop(&t->work) :
@@ -106,23 +114,45 @@ static bool call(struct subject *s, enum action verb, ktime_t deadline)
 	}
 }
 
+static ktime_t expires(const struct subject *s)
+{
+	return s->kind == CALLBACK ? ktimer4_expires(&s->timer->callback) :
+	       ktimer4_work_expires(&s->timer->work);
+}
+
+/* Whether an extend or reduce to @deadline, which found the timer @pending, has armed it. */
+static bool took_effect(struct subject *s, enum action verb, ktime_t deadline, bool pending)
+{
+	bool armed = verb == EXTEND ? pending : !pending || deadline < s->armed;
+	ktime_t due = expires(s);
+
+	/* The books do not know a ticker's next tick, and do not need to. */
+	if (deadline & TICKER)
+		return true;
+	expect(!due || due == (armed ? deadline : s->armed),
+	       "action %d for %lld left a timer due at %lld", verb, deadline, due);
+	return armed;
+}
+
 /* An orderly subject's lock must be held. */
 static void __change(struct subject *s, enum action verb, ktime_t deadline)
 {
-	bool pending;
+	bool moves = verb == EXTEND || verb == REDUCE, pending;
 
-	/* Extending keeps the period, so the books must know whether there is one. */
-	if (verb == EXTEND && !(s->orderly && s->kind == CALLBACK))
+	/* A move keeps the period, so the books must know whether there is one. */
+	if (moves && (!s->orderly || s->kind == CHAN)) {
 		verb = RESET;
+		moves = false;
+	}
 	deadline = (deadline & ~TAG_MASK) | (atomic_add_return(2, &s->serial) & TAG_MASK);
-	if (verb == PERIODIC || (verb == EXTEND && (s->armed & TICKER)))
+	if (verb == PERIODIC || (moves && (s->armed & TICKER)))
 		deadline |= TICKER;
 
 	if (verb == RESET || verb == PERIODIC)
 		book_arming(&s->open);
 	pending = call(s, verb, deadline);
-	if (verb == EXTEND) {
-		if (!pending)
+	if (moves) {
+		if (!took_effect(s, verb, deadline, pending))
 			return;
 		/* Its delivery waits for the lock. */
 		book_arming(&s->open);
@@ -195,10 +225,21 @@ static void bury_orphan(struct timer *t, bool pending, const struct ktimer4_expi
 	book_outcome(&orphans, &deliveries);
 }
 
+static void check_context(unsigned int flags)
+{
+	if (flags & KTIMER4_SOFTIRQ)
+		expect(in_softirq() && !irqs_disabled(), "a softirq callback ran elsewhere");
+	else
+		expect(irqs_disabled() || IS_ENABLED(CONFIG_PREEMPT_RT), "interrupts were on");
+	/* Only a helper on another CPU runs callbacks as a task. */
+	expect(!(flags & KTIMER4_PINNED) || !in_task(), "a pinned timer was stolen");
+}
+
 static void callback_fn(struct ktimer4 *callback, const struct ktimer4_expiry *expiry)
 {
 	struct timer *t = container_of(callback, struct timer, callback);
 
+	check_context(t->flags);
 	if (t->subject)
 		run_subject(t->subject, expiry);
 	else
@@ -211,11 +252,13 @@ static void work_fn(struct ktimer4_work *work, const struct ktimer4_expiry *expi
 
 	if (t->subject)
 		run_subject(t->subject, expiry);
+	else if (hash_64(expiry->deadline, 1))
+		bury_orphan(t, ktimer4_work_delete(work), expiry);
 	else
 		bury_orphan(t, ktimer4_work_delete_sync(work), expiry);
 }
 
-static struct timer *make_timer(enum kind kind, struct subject *s)
+static struct timer *make_timer(enum kind kind, unsigned int flags, struct subject *s)
 {
 	const gfp_t gfp = GFP_KERNEL;
 	struct timer *t = kzalloc(sizeof(*t), gfp);
@@ -224,7 +267,8 @@ static struct timer *make_timer(enum kind kind, struct subject *s)
 	if (!t)
 		return NULL;
 	t->subject = s;
-	err = kind == CALLBACK ? ktimer4_init(&t->callback, callback_fn, gfp) :
+	t->flags = flags;
+	err = kind == CALLBACK ? ktimer4_init_flags(&t->callback, callback_fn, flags, gfp) :
 	      kind == WORK ? ktimer4_work_init(&t->work, work_fn, workqueue, gfp) :
 	      ktimer4_chan_init(&t->chan, gfp);
 	if (!err)
@@ -247,7 +291,8 @@ static void replace_timer(struct subject *s, struct timer *new)
 		pending = s->orderly && ktimer4_delete(&t->callback);
 		pending += ktimer4_delete_sync(&t->callback);
 	} else if (s->kind == WORK) {
-		pending = ktimer4_work_delete_sync(&t->work);
+		pending = s->orderly && ktimer4_work_delete(&t->work);
+		pending += ktimer4_work_delete_sync(&t->work);
 	} else {
 		pending = ktimer4_chan_delete_sync(&t->chan);
 	}
@@ -259,6 +304,20 @@ static void replace_timer(struct subject *s, struct timer *new)
 
 	s->timer = new;
 	s->dying = false;
+}
+
+/* Stop a subject's timer, which no thread may be using, though its callback may re-arm it. */
+static void stop_and_wait(struct subject *s)
+{
+	bool pending = s->kind == CALLBACK ? ktimer4_stop_sync(&s->timer->callback) :
+		       ktimer4_work_stop_sync(&s->timer->work);
+	int cancelled = atomic_xchg(&s->open, 0);
+
+	expect(!atomic_read(&s->running) && !expires(s), "a timer outlived a waiting stop");
+	/* It may have cancelled both an arming and the callback's next. */
+	expect(pending == !!cancelled, "a waiting stop gave %d for %d armings", pending, cancelled);
+	atomic_add(cancelled, &cancellations);
+	s->armed = 0;
 }
 
 static u32 below(struct rnd_state *rnd, u32 limit)
@@ -275,9 +334,11 @@ static ktime_t soon(struct rnd_state *rnd)
 static void launch_orphan(struct rnd_state *rnd)
 {
 	enum kind kind = below(rnd, 2) ? CALLBACK : WORK;
-	struct timer *t = atomic_read(&orphans) < MAX_ORPHANS ? make_timer(kind, NULL) : NULL;
+	unsigned int flags = below(rnd, ALL_FLAGS + 1);
 	ktime_t deadline = soon(rnd) & ~TICKER;
+	struct timer *t;
 
+	t = atomic_read(&orphans) < MAX_ORPHANS ? make_timer(kind, flags, NULL) : NULL;
 	if (!t)
 		return;
 	book_arming(&orphans);
@@ -323,8 +384,8 @@ static void use_subject(struct subject *s, struct rnd_state *rnd)
 		change(s, RESET, ktimer4_deadline(3600 * NSEC_PER_SEC));
 		change(s, RESET, soon(rnd));
 	} else {
-		change(s, dice < 11 ? PERIODIC : dice < 15 ? EXTEND : dice < 21 ? STOP : RESET,
-		       soon(rnd));
+		change(s, dice < 11 ? PERIODIC : dice < 15 ? EXTEND : dice < 19 ? REDUCE :
+			  dice < 24 ? STOP : RESET, soon(rnd));
 	}
 	up_read(&s->life);
 }
@@ -347,10 +408,13 @@ static void step(struct rnd_state *rnd)
 	} else if (dice < 128) {
 		launch_orphan(rnd);
 	} else if (dice < 256 && down_write_trylock(&s->life)) {
-		struct timer *new = make_timer(s->kind, s);
+		struct timer *new = make_timer(s->kind, s->flags, s);
 
 		if (new)
 			replace_timer(s, new);
+		up_write(&s->life);
+	} else if (dice < 384 && s->kind != CHAN && down_write_trylock(&s->life)) {
+		stop_and_wait(s);
 		up_write(&s->life);
 	} else {
 		use_subject(s, rnd);
@@ -423,10 +487,15 @@ static int make_subjects(void)
 	for (int i = 0; i < SUBJECTS; i++) {
 		struct subject *s = &subjects[i];
 
-		*s = (struct subject){ .kind = i % KINDS, .orderly = i % 2 };
+		/* The hot subjects have every combination. */
+		*s = (struct subject){
+			.kind = i % KINDS,
+			.orderly = i % 2,
+			.flags = i / (2 * KINDS) & ALL_FLAGS,
+		};
 		init_rwsem(&s->life);
 		spin_lock_init(&s->lock);
-		s->timer = make_timer(s->kind, s);
+		s->timer = make_timer(s->kind, s->flags, s);
 		if (!s->timer)
 			return -ENOMEM;
 	}
