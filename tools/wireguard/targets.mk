@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+.PHONY: test-wireguard
+
+test-wireguard: ## Port WireGuard to ktimer4, and run it beside the original [KERNEL=debug|6.12]
+	@scripts/vm --kernel $(or $(KERNEL),debug) --timeout 1500 --tools wireguard wireguard_test.sh
