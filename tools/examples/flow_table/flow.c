@@ -27,7 +27,7 @@
 #define FLOW_BUCKETS	65536
 
 struct flow_bucket {
-	spinlock_t lock;	/* irqsave, since the callback takes it */
+	spinlock_t lock;	/* the callback takes it, in softirq context */
 	struct hlist_head flows;
 };
 
@@ -62,11 +62,9 @@ static struct flow_bucket *flow_bucket(const struct flow_key *key)
 /* The flow's timer must have been deleted. */
 static void flow_free(struct flow *flow, enum flow_stat reason)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&flow->bucket->lock, flags);
+	spin_lock_bh(&flow->bucket->lock);
 	hlist_del_rcu(&flow->link);
-	spin_unlock_irqrestore(&flow->bucket->lock, flags);
+	spin_unlock_bh(&flow->bucket->lock);
 	kfree_rcu(flow, rcu);
 	this_cpu_inc(stats[reason]);
 }
@@ -97,12 +95,14 @@ static bool flow_create(struct flow_bucket *bucket, const struct flow_key *key, 
 	const gfp_t gfp = GFP_ATOMIC | __GFP_NOWARN;
 	struct flow *flow = kmalloc(sizeof(*flow), gfp);
 
-	if (!flow || ktimer4_init(&flow->timer, flow_expire, gfp)) {
+	if (!flow || ktimer4_init_flags(&flow->timer, flow_expire, KTIMER4_SOFTIRQ, gfp)) {
 		kfree(flow);
 		return false;
 	}
 	flow->key = *key;
 	flow->bucket = bucket;
+	/* A flow may outstay its time a little, so that many expire in one interrupt. */
+	ktimer4_set_slack(&flow->timer, NSEC_PER_MSEC);
 
 	/* However soon the timer fires, its callback waits for the bucket's lock. */
 	ktimer4_reset(&flow->timer, deadline);
@@ -116,15 +116,14 @@ void flow_packet(const struct flow_key *key)
 {
 	struct flow_bucket *bucket = flow_bucket(key);
 	ktime_t deadline = ktimer4_deadline(timeout);
-	unsigned long flags;
 
 	rcu_read_lock();
 	if (!flow_extend(bucket, key, deadline)) {
-		spin_lock_irqsave(&bucket->lock, flags);
+		spin_lock_bh(&bucket->lock);
 		/* Another CPU may have started the flow meanwhile. */
 		if (!flow_extend(bucket, key, deadline) && !flow_create(bucket, key, deadline))
 			this_cpu_inc(stats[FLOW_DROPPED]);
-		spin_unlock_irqrestore(&bucket->lock, flags);
+		spin_unlock_bh(&bucket->lock);
 	}
 	rcu_read_unlock();
 }
