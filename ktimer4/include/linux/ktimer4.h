@@ -156,8 +156,8 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
  * @timer: the timer
  * @slack: it may fire as late as the next multiple of this; 0 for none
  *
- * Timers with the same slack share those times. Set it before arming: a
- * deadline that is already set may fire under either slack.
+ * Timers with the same slack share those times. It applies to a deadline that
+ * is already set too.
  *
  * Context: Any context.
  */

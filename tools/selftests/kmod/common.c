@@ -96,6 +96,18 @@ static void slack_leaves_the_deadline_as_it_is(enum kind kind)
 	CHECK_EQ(t->last.deadline, deadline);
 }
 
+static void new_slack_applies_at_once(enum kind kind)
+{
+	struct any *t = any_new(kind, NULL, NULL);
+
+	ANY(t, set_slack, 1000 * HOUR);
+	ANY(t, reset, ktimer4_deadline(MS));
+	run_heap_for(5 * MS);
+	CHECK(ANY(t, pending));
+	ANY(t, set_slack, 0);
+	EVENTUALLY(any_runs(t));
+}
+
 static void jiffies_become_a_deadline(void)
 {
 	static const unsigned long seconds[] = { 0, 1, 86400, 100UL * 365 * 86400 };
@@ -277,6 +289,7 @@ const struct test_case common_cases[] = {
 	ONE_CPU_KINDS_CASE(reduce_never_postpones, WITH_CALLBACK),
 	ONE_CPU_KINDS_CASE(reduce_keeps_only_a_running_period, WITH_CALLBACK),
 	ONE_CPU_KINDS_CASE(slack_leaves_the_deadline_as_it_is, WITH_CALLBACK),
+	ONE_CPU_KINDS_CASE(new_slack_applies_at_once, WITH_CALLBACK),
 	ONE_CPU_CASE(jiffies_become_a_deadline),
 	ONE_CPU_KINDS_CASE(stop_sync_allows_another_arming, WITH_CALLBACK),
 	KINDS_CASE(stop_sync_ends_rearming, WITH_CALLBACK),
