@@ -42,13 +42,13 @@ void kt4__claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
 static inline always_inline bool claim_locked(struct kt4_queue *q, kt4_id id, __u64 when,
 					      struct kt4_event *event)
 {
-	struct ktimer4_slot *slot = &q->slots[id_number(q, id)];
+	uint32_t number = id_number(q, id);
 	__u64 tag;
 
 	if (slot_lock(q, id, &tag))
 		return false;
-	if (load_acquire(&slot->when) != when || tag & TAG_CHAN) {
-		word_unlock(&slot->tag, tag);
+	if (slot_when(q, number, tag) != when || tag & TAG_CHAN) {
+		word_unlock(&q->slots[number].tag, tag);
 		return false;
 	}
 	claim_unlock(q, id, tag, when, event);

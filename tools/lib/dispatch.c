@@ -17,8 +17,9 @@
  * before it claims that event.
  *
  * If a timer fires while its handler is running, the dispatcher that finds it
- * holds the event back: it hides the deadline from the back end, which would
- * otherwise offer it again and again. The handler's thread puts it back.
+ * holds the event back: it makes the word dead, so that the back end stops offering
+ * it but still releases its waiters. The handler's thread puts it back. If that
+ * thread was only about to claim the same event, it takes it all the same.
  */
 
 #include <pthread.h>
@@ -64,7 +65,7 @@ static bool hold_event(struct kt4_queue *q, kt4_id id, __u64 when)
 
 	if (slot_lock(q, id, &tag))
 		return false;
-	held = compare_swap(&q->slots[number].when, &when, KT4_NEVER);
+	held = compare_swap(&q->slots[number].when, &when, KTIMER4_DEAD);
 	if (held) {
 		q->own->extras[number].held = when;
 		tag |= TAG_HELD;
@@ -73,7 +74,7 @@ static bool hold_event(struct kt4_queue *q, kt4_id id, __u64 when)
 	return held;
 }
 
-/* Does nothing if the timer has been changed since, or a waiter has taken the event. */
+/* Does nothing if the timer has been changed since, or its event has been taken. */
 static void put_event_back(struct kt4_queue *q, kt4_id id)
 {
 	uint32_t number = id_number(q, id);
@@ -88,15 +89,16 @@ static void put_event_back(struct kt4_queue *q, kt4_id id)
 		word_unlock(&q->slots[number].tag, tag);
 }
 
-/* Drop dispatch_lock, and release what has waited for @self to move on. */
+/* Drop dispatch_lock, and release what has waited for @self to move on to what it now runs. */
 static void unlock_and_release(struct dispatcher *self)
 {
 	struct unforked *own = self->q->own;
 	bool awaited = self->awaited;
-	kt4_id held = self->held;
+	kt4_id held = self->held == load(&self->running) ? 0 : self->held;
 
 	self->awaited = false;
-	self->held = 0;
+	if (held)
+		self->held = 0;
 	if (awaited)
 		store(&own->handlers_returned, own->handlers_returned + 1);
 	word_unlock(&own->dispatch_lock, 0);
@@ -119,7 +121,7 @@ static noinline bool begin_carefully(struct dispatcher *self, kt4_id id, __u64 w
 		store(&self->running, id);
 	else if (hold_event(q, id, when))
 		other->held = id;
-	store(&self->careful, q->own->dispatchers->next || tsan_present());
+	store(&self->careful, q->own->dispatchers->next || self->held == id || tsan_present());
 	unlock_and_release(self);
 	return !other;
 }
@@ -158,6 +160,7 @@ static void leave(void *dispatcher)
 
 	handler_depth--;
 	word_lock(&self->q->own->dispatch_lock);
+	store(&self->running, 0);
 	*self->link = self->next;
 	if (self->next)
 		self->next->link = self->link;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Handlers, and deletes that wait for them. */
+#include <sched.h>
 #include <semaphore.h>
 #include <sys/epoll.h>
 
@@ -254,6 +255,28 @@ TEST_F(dispatch, event_that_waits_can_be_withdrawn)
 		ASSERT_EQ(1, finish_stuck(&stuck));
 		ASSERT_QUIET(&self->q, 0);
 	}
+}
+
+/* The waiter shares our CPU and does not preempt us, so it wakes to an event that is held. */
+TEST_F(dispatch, event_that_waits_goes_to_a_blocked_waiter)
+{
+	struct call waiter = { .fn = call_wait, .q = &self->q, .id = armed_timer(&self->q, 0, 1) };
+	struct log log = {};
+	struct stuck stuck;
+
+	pin_to_cpu(sched_getcpu());
+	start_stuck(&stuck, &self->q);
+	for (int i = 0; i < 5; i++) {
+		ASSERT_TRUE(call_blocks(&waiter));
+		ASSERT_EQ(0, sched_setscheduler(waiter.tid, SCHED_BATCH, &(struct sched_param){}));
+		ASSERT_EQ(0, kt4_reset(LIB, waiter.id, 2));
+		ASSERT_EQ(0, kt4_dispatch(LIB, record, &log, 0));
+		ASSERT_TRUE(eventually(waiter.done));
+		ASSERT_EQ(1, call_finish(&waiter));
+		ASSERT_EQ(2, waiter.event.deadline_ns);
+	}
+	ASSERT_EQ(1, finish_stuck(&stuck));
+	ASSERT_QUIET(&self->q, 0);
 }
 
 TEST_F(dispatch, delete_sync_waits_for_the_handler)
