@@ -3,6 +3,14 @@
 #include "claim.h"
 #include "timer.h"
 
+/*
+ * kt4_next() saves what is left of a fetch as a batch, which all threads share.
+ * The cursor moves past a candidate only once that has been tried, and names its
+ * batch. So a late store to it repeats some work, but never skips an event.
+ */
+#define CURSOR_LEFT	0xffULL		/* how many candidates have yet to be tried */
+#define BATCH_CHANGING	0x01ULL		/* a thread is writing the candidates */
+
 /* Fill in a ticker's count, and return its next tick. */
 static int64_t count_ticks(struct kt4_event *event, int64_t period, int64_t now)
 {
@@ -66,7 +74,38 @@ static bool claim_found(struct kt4_queue *q, const struct ktimer4_candidate *fou
 	return claim(q, found->slot, load_acquire(&q->slots[found->slot].tag), found->when, event);
 }
 
-/* Keeps the rest of the candidates for the calls that follow. */
+/* Leave the candidates from @found to @end for later calls, unless another thread is doing so. */
+static void save_candidates(struct kt4_queue *q, const struct ktimer4_candidate *found,
+			    const struct ktimer4_candidate *end)
+{
+	__u64 batch = load(&q->batch) & ~BATCH_CHANGING;
+	uint32_t left = 0;
+
+	if (!compare_swap(&q->batch, &batch, batch | BATCH_CHANGING))
+		return;
+	for (; end > found; left++) {
+		end--;
+		store_release(&q->candidates[left].when, end->when);
+		store_release(&q->candidates[left].slot, end->slot);
+	}
+	batch += CURSOR_LEFT + 1;
+	store_release(&q->batch, batch);
+	store_release(&q->cursor, batch + left);
+}
+
+/* Read the candidate at @cursor. Returns false if there is none, or its batch has gone. */
+static inline bool saved_candidate(const struct kt4_queue *q, __u64 cursor, uint32_t *number,
+				   __u64 *when)
+{
+	__u64 left = cursor & CURSOR_LEFT;
+
+	if (unlikely(!left))
+		return false;
+	*number = load_acquire(&q->candidates[left - 1].slot);
+	*when = load_acquire(&q->candidates[left - 1].when);
+	return load(&q->batch) == cursor - left;
+}
+
 static noinline int fetch_and_claim(struct kt4_queue *q, struct kt4_event *event, int64_t until)
 {
 	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
@@ -80,27 +119,22 @@ static noinline int fetch_and_claim(struct kt4_queue *q, struct kt4_event *event
 			i++;
 	} while (i == count);
 
-	for (int rest = ++i; rest < count; rest++) {
-		store(&q->candidates[rest].when, found[rest].when);
-		store(&q->candidates[rest].slot, found[rest].slot);
-	}
-	store(&q->next_candidate, i);
-	store(&q->nr_candidates, count);
+	if (++i < count)
+		save_candidates(q, found + i, found + count);
 	return 1;
 }
 
-/* Another thread may be writing a candidate, or may not have written it yet. */
 static noinline int next_slow(struct kt4_queue *q, struct kt4_event *event, int64_t until)
 {
-	uint32_t next;
+	__u64 cursor = load_acquire(&q->cursor), when;
+	uint32_t number;
 
-	while ((next = load(&q->next_candidate)) < load(&q->nr_candidates)) {
-		uint32_t number = load(&q->candidates[next].slot);
-		__u64 when = load(&q->candidates[next].when);
+	while (saved_candidate(q, cursor, &number, &when) && number < queue_limit(q)) {
+		kt4_id id = tag_id(load(&q->slots[number].tag), number);
+		bool claimed = claim_locked(q, id, when, event);
 
-		store(&q->next_candidate, next + 1);
-		if (number < queue_limit(q) && when & KTIMER4_FIRED &&
-		    claim_locked(q, tag_id(load(&q->slots[number].tag), number), when, event))
+		store_release(&q->cursor, --cursor);
+		if (claimed)
 			return 1;
 	}
 	return fetch_and_claim(q, event, until);
@@ -109,19 +143,17 @@ static noinline int next_slow(struct kt4_queue *q, struct kt4_event *event, int6
 /* The common case needs no stack frame. */
 int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns)
 {
-	uint32_t next = load(&q->next_candidate), number;
+	__u64 cursor = load_acquire(&q->cursor), when;
 	struct ktimer4_slot *slot;
-	__u64 when;
+	uint32_t number;
 
-	if (unlikely(next >= load(&q->nr_candidates)))
+	if (unlikely(!saved_candidate(q, cursor, &number, &when)))
 		return fetch_and_claim(q, event, until_ns);
-	number = load(&q->candidates[next].slot);
-	when = load(&q->candidates[next].when);
-	if (unlikely(!slot_is_lockless(q, number) || !(when & KTIMER4_FIRED)))
+	if (unlikely(!slot_is_lockless(q, number)))
 		return next_slow(q, event, until_ns);
 	slot = &q->slots[number];
 	if (unlikely(!claim_lockless(slot, number, load_acquire(&slot->tag), when, event)))
 		return next_slow(q, event, until_ns);
-	store(&q->next_candidate, next + 1);
+	store_release(&q->cursor, cursor - 1);
 	return 1;
 }

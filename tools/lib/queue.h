@@ -72,10 +72,10 @@ struct kt4_queue {
 
 	struct free_list free_lists[FREE_LISTS];
 
-	/* From kt4_next()'s last fetch. Only hints, so threads share them with no lock. */
-	alignas(64) uint32_t next_candidate;
-	uint32_t nr_candidates;
-	struct ktimer4_candidate candidates[KTIMER4_FETCH_MAX];
+	/* For kt4_next(); see claim.c. */
+	alignas(64) __u64 cursor;	/* a value of batch, plus CURSOR_LEFT */
+	__u64 batch;			/* a count above CURSOR_LEFT, and BATCH_CHANGING */
+	struct ktimer4_candidate candidates[KTIMER4_FETCH_MAX];	/* oldest last */
 };
 
 #pragma GCC visibility push(hidden)

@@ -351,6 +351,82 @@ TEST_F(dispatch, cancelled_handler_counts_as_returned)
 	ASSERT_EQ(0, kt4_delete_sync(LIB, id));
 }
 
+/* What one thread has seen of a backlog. */
+struct share {
+	int64_t last;
+	int count, backwards;
+};
+
+static void note_order(void *arg, const struct kt4_event *event)
+{
+	struct share *share = arg;
+
+	share->backwards += event->deadline_ns < share->last;
+	share->last = event->deadline_ns;
+	share->count++;
+}
+
+static int drain_by_dispatch(struct call *call)
+{
+	int ret;
+
+	do {
+		ret = kt4_dispatch(call->q->priv, note_order, call->arg, 0);
+	} while (ret > 0);
+	return ret;
+}
+
+static int drain_by_next(struct call *call)
+{
+	int ret;
+
+	while ((ret = kt4_next(call->q->priv, &call->event, 0)) > 0)
+		note_order(call->arg, &call->event);
+	return ret;
+}
+
+static void drain_in_threads(struct __test_metadata *_metadata, struct queue *q,
+			     int (*drain)(struct call *call))
+{
+	enum { COUNT = 30000, THREADS = 4 };
+	kt4_id *ids = armed_timers(q, COUNT, KT4_NEVER, 0);
+	struct share shares[THREADS] = {};
+	int64_t lead = 10 * MSEC, start;
+	struct call calls[THREADS];
+	int total = 0;
+
+	/* Order is promised only among timers that were armed ahead of time. */
+	do {
+		lead *= 2;
+		start = kt4_deadline(lead);
+		for (int i = 0; i < COUNT; i++)
+			ASSERT_EQ(1, kt4_reset(q->priv, ids[i], start + i));
+	} while (kt4_now() >= start);
+	sleep_until(start + COUNT);
+
+	for (int i = 0; i < THREADS; i++) {
+		calls[i] = (struct call){ .fn = drain, .q = q, .arg = &shares[i] };
+		call_start(&calls[i]);
+	}
+	for (int i = 0; i < THREADS; i++) {
+		EXPECT_EQ(0, call_finish(&calls[i]));
+		EXPECT_EQ(0, shares[i].backwards);
+		total += shares[i].count;
+	}
+	ASSERT_EQ(COUNT, total);
+	free(ids);
+}
+
+TEST_F(dispatch, each_dispatcher_sees_a_backlog_in_order)
+{
+	drain_in_threads(_metadata, &self->q, drain_by_dispatch);
+}
+
+TEST_F(dispatch, each_reader_sees_a_backlog_in_order)
+{
+	drain_in_threads(_metadata, &self->q, drain_by_next);
+}
+
 /* Plain fields, so that a sanitizer too would see an overlap or a late handler. */
 struct object {
 	kt4_id id;
