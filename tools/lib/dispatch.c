@@ -40,6 +40,17 @@ struct dispatcher {
 /* How many handlers this thread is in, of any queue. */
 static __thread unsigned int handler_depth;
 
+/* A child that a handler forks is in no handler of any queue that it can use. */
+static void forget_handlers(void)
+{
+	handler_depth = 0;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, forget_handlers);
+}
+
 /*
  * Under dispatch_lock. Returns the dispatcher that is running @id, which is now
  * careful. One that has yet to put back another timer's event is on its way to
@@ -158,7 +169,8 @@ static void leave(void *dispatcher)
 {
 	struct dispatcher *self = dispatcher;
 
-	handler_depth--;
+	if (self->q->own->open)
+		handler_depth--;
 	word_lock(&self->q->own->dispatch_lock);
 	store(&self->running, 0);
 	*self->link = self->next;

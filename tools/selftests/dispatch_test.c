@@ -335,6 +335,57 @@ TEST_F(dispatch, delete_sync_in_a_handler_does_not_wait)
 	ASSERT_EQ(1, finish_stuck(&stuck));
 }
 
+static void return_late(void *arg, const struct kt4_event *event __attribute__((unused)))
+{
+	struct stuck *stuck = arg;
+
+	sem_post(&stuck->entered);
+	sleep_for(20 * MSEC);
+	sem_post(&stuck->released);
+}
+
+static int call_dispatch_late(struct call *call)
+{
+	return kt4_dispatch(call->q->priv, return_late, call->arg, KT4_NEVER);
+}
+
+static bool delete_sync_waits_in_a_new_queue(const struct queue_ops *ops)
+{
+	struct queue q;
+	struct stuck stuck = { .call = { .fn = call_dispatch_late, .q = &q, .arg = &stuck } };
+	bool waited;
+	kt4_id id;
+
+	if (queue_open(&q, ops, NULL))
+		return false;
+	id = armed_timer(&q, 0, 1);
+	sem_init(&stuck.entered, 0, 0);
+	sem_init(&stuck.released, 0, 0);
+	call_start(&stuck.call);
+	sem_wait(&stuck.entered);
+	waited = !kt4_delete_sync(q.priv, id) && !sem_trywait(&stuck.released);
+	return call_finish(&stuck.call) == 1 && waited;
+}
+
+static void fork_a_deleter(void *arg, const struct kt4_event *event __attribute__((unused)))
+{
+	struct call *call = arg;
+	pid_t child = fork_tied();
+
+	if (!child)
+		_exit(!delete_sync_waits_in_a_new_queue(call->q->ops));
+	call->result = reap(child);
+}
+
+TEST_F(dispatch, delete_sync_waits_in_the_child_of_a_handler)
+{
+	struct call call = { .q = &self->q };
+
+	armed_timer(&self->q, 0, 1);
+	ASSERT_EQ(1, kt4_dispatch(LIB, fork_a_deleter, &call, 0));
+	ASSERT_EQ(0, call.result);
+}
+
 TEST_F(dispatch, cancelled_handler_counts_as_returned)
 {
 	kt4_id id = armed_timer(&self->q, 0, 1);
