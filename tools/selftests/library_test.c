@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "disturb.h"
 #include "harness.h"
 
 LIBRARY_FIXTURE(library);
@@ -194,6 +195,20 @@ TEST_F(library, wait_that_does_not_block_sees_a_due_timer)
 	}
 	ASSERT_QUIET(&self->q, MSEC);
 	free(ids);
+}
+
+TEST_F(library, stalled_reader_does_not_hold_up_another)
+{
+	struct call first = { .fn = call_next, .q = &self->q }, second = first;
+
+	ASSERT_TRUE(call_blocks(&first));
+	ASSERT_TRUE(call_blocks(&second));
+	stall(&first);
+	armed_timer(&self->q, 0, kt4_deadline(MSEC));
+	EXPECT_TRUE(eventually(second.done));
+	resume();
+	ASSERT_EQ(-EINTR, call_finish(&first));
+	ASSERT_EQ(1, call_finish(&second));
 }
 
 #define PLAYERS 4

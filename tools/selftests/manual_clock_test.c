@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "dice.h"
+#include "disturb.h"
 #include "harness.h"
 
 FIXTURE(manual) { struct queue q; };
@@ -110,6 +111,34 @@ TEST_F(manual, each_wait_ends_when_the_clock_reaches_it)
 		ASSERT_EQ(0, kt4_advance(LIB, 1));
 		ASSERT_EQ(results[i], call_finish(&calls[i]));
 	}
+}
+
+TEST_F(manual, stalled_reader_does_not_hold_up_another)
+{
+	struct call first = { .fn = call_next, .q = &self->q }, second = first;
+
+	ASSERT_TRUE(call_blocks(&first));
+	ASSERT_TRUE(call_blocks(&second));
+	stall(&first);
+	ASSERT_EQ(0, kt4_after(LIB, 1, 0));
+	ASSERT_EQ(0, kt4_advance(LIB, 1));
+	EXPECT_TRUE(eventually(second.done));
+	resume();
+	ASSERT_EQ(-EINTR, call_finish(&first));
+	ASSERT_EQ(1, call_finish(&second));
+}
+
+TEST_F(manual, interrupted_reader_leaves_the_descriptor_readable)
+{
+	struct call reader = { .fn = call_next, .q = &self->q };
+
+	ASSERT_EQ(0, kt4_after(LIB, 1, 0));
+	ASSERT_TRUE(call_blocks(&reader));
+	stall(&reader);
+	ASSERT_EQ(0, kt4_advance(LIB, 1));
+	resume();
+	ASSERT_EQ(-EINTR, call_finish(&reader));
+	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
 }
 
 /* The model: the timers that readers can see, in a list that is sorted by deadline. */

@@ -2,8 +2,8 @@
 /*
  * The back end that runs in this process. It has no thread: the schedule runs in
  * whichever thread fetches, and each blocked thread keeps its own time. Of those
- * that are blocked in a fetch, only the first wakes for the next timer, and it
- * wakes the second as it leaves.
+ * that are blocked in a fetch, the first wakes for the next timer, and wakes the
+ * second as it leaves. The others look a little later, in case it has stalled.
  */
 
 #include <poll.h>
@@ -21,6 +21,8 @@
 /* The module's default limit. */
 #define MAX_TIMERS	(1U << 24)
 #define WAITER_LISTS	64
+/* Long enough that spare readers cost little, however often timers fire. */
+#define BACKSTOP_NS	10000000
 
 /* A thread in a call that may block. */
 struct sleeper {
@@ -83,19 +85,31 @@ static void wake_all(struct process *p, int64_t now)
 		wake_list(&p->waiters[i], now);
 }
 
-/* Tell the descriptor and the first reader of the schedule's next time, and unlock. */
+/* When @reader should look at the schedule. A manual clock may never reach a backstop. */
+static int64_t reader_time(const struct sleeper *reader, int64_t now)
+{
+	int64_t next = schedule_next(&reader->q->process->schedule);
+
+	if (reader == TAILQ_FIRST(reader->list) || reader->q->manual_clock)
+		return next;
+	return time_add(MAX(next, now), BACKSTOP_NS);
+}
+
+/* Tell the descriptor and the readers of the schedule's next time, and unlock. */
 static void publish_unlock(struct kt4_queue *q, int64_t now)
 {
 	struct process *p = q->process;
-	struct sleeper *first = TAILQ_FIRST(&p->readers);
 	int64_t next = p->shutdown ? 0 : schedule_next(&p->schedule);
+	struct sleeper *reader;
 
 	if (next <= now)
 		kt4__alarm_ring(&p->alarm);
 	else
 		kt4__alarm_set(&p->alarm, q->manual_clock ? KT4_NEVER : next, now);
-	if (first && next < first->wake_at)
-		wake(first);
+	TAILQ_FOREACH(reader, &p->readers, link) {
+		if (reader_time(reader, now) < reader->wake_at)
+			wake(reader);
+	}
 	pthread_mutex_unlock(&p->lock);
 }
 
@@ -166,12 +180,12 @@ static noinline int sleep_cancellably(struct sleeper *sleeper, int64_t until)
 }
 
 /* Under the lock, which it drops. */
-static void leave_unlock(struct sleeper *sleeper, int64_t now)
+static void leave_unlock(struct sleeper *sleeper)
 {
 	int cancel_state;
 
 	TAILQ_REMOVE(sleeper->list, sleeper, link);
-	publish_unlock(sleeper->q, now);
+	publish_unlock(sleeper->q, queue_clock(sleeper->q));
 	if (sleeper->eventfd >= 0) {
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 		close(sleeper->eventfd);
@@ -184,7 +198,7 @@ static void on_cancel(void *arg)
 	struct sleeper *sleeper = arg;
 
 	pthread_mutex_lock(&sleeper->q->process->lock);
-	leave_unlock(sleeper, queue_clock(sleeper->q));
+	leave_unlock(sleeper);
 }
 
 /* Drop the lock until @sleeper is woken, or a real clock reaches its time. */
@@ -230,17 +244,15 @@ static int block(struct kt4_queue *q, struct sleeper *sleeper, int64_t until)
 			break;
 		ret = doze(sleeper, now);
 	} while (!ret);
-	leave_unlock(sleeper, now);
+	leave_unlock(sleeper);
 	return ret;
 }
 
 static int check_fired(struct sleeper *reader, int64_t now)
 {
-	struct schedule *schedule = &reader->q->process->schedule;
-	int count = kt4__schedule_fetch(schedule, reader->found, now);
+	int count = kt4__schedule_fetch(&reader->q->process->schedule, reader->found, now);
 
-	if (reader == TAILQ_FIRST(reader->list))
-		reader->wake_at = MIN(reader->wake_at, schedule_next(schedule));
+	reader->wake_at = MIN(reader->wake_at, reader_time(reader, now));
 	return count;
 }
 

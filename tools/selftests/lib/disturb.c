@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <err.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -85,4 +86,26 @@ bool disturb(struct call *call, enum disturbance how)
 	if (outcome != DONE && outcome != UNSUPPORTED)
 		errx(1, "could not stop or freeze the call");
 	return outcome == DONE;
+}
+
+static sem_t stalled, resumed;
+
+static void stay_in_handler(int signo __attribute__((unused)))
+{
+	sem_post(&stalled);
+	sem_wait(&resumed);
+}
+
+void stall(struct call *call)
+{
+	sem_init(&stalled, 0, 0);
+	sem_init(&resumed, 0, 0);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = stay_in_handler }, NULL);
+	pthread_kill(call->thread, SIGUSR2);
+	sem_wait(&stalled);
+}
+
+void resume(void)
+{
+	sem_post(&resumed);
 }

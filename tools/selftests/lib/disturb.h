@@ -15,4 +15,8 @@ enum disturbance {
 /* Returns once it is over, or false if this kernel cannot do it. */
 bool disturb(struct call *call, enum disturbance how);
 
+/* Keep one call at a time in a handler of SIGUSR2, until resume() lets it see -EINTR. */
+void stall(struct call *call);
+void resume(void);
+
 #endif /* SELFTESTS_DISTURB_H */
