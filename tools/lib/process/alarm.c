@@ -10,18 +10,27 @@
 #include "alarm.h"
 #include "clock.h"
 
-void kt4__eventfd_set(int fd)
+/* Unlike write() and read(), these two are no cancellation points. */
+static void eventfd_set(int fd)
 {
 	const uint64_t count = 1;
 
 	syscall(SYS_write, fd, &count, sizeof(count));
 }
 
-void kt4__eventfd_clear(int fd)
+static void eventfd_clear(int fd)
 {
 	uint64_t count;
 
 	syscall(SYS_read, fd, &count, sizeof(count));
+}
+
+void kt4__timerfd_set(int fd, int64_t time)
+{
+	struct syscall_time at = to_syscall_time(time);
+	struct itimerspec setting = { .it_value = { .tv_sec = at.sec, .tv_nsec = at.nsec } };
+
+	timerfd_settime(fd, TFD_TIMER_ABSTIME, &setting, NULL);
 }
 
 /* Add @fd, just opened, to the set and return it; or return the error of either step. */
@@ -69,7 +78,7 @@ void kt4__alarm_close(const struct alarm *alarm)
 void kt4__alarm_ring(struct alarm *alarm)
 {
 	if (!alarm->ringing)
-		kt4__eventfd_set(alarm->event);
+		eventfd_set(alarm->event);
 	alarm->ringing = true;
 }
 
@@ -77,15 +86,10 @@ void kt4__alarm_set(struct alarm *alarm, int64_t time, int64_t now)
 {
 	/* A timer that is too early is left to expire: the time may well move back. */
 	if (time < alarm->timer_set_for || alarm->timer_set_for <= now) {
-		struct syscall_time at = to_syscall_time(time);
-		struct itimerspec setting = {
-			.it_value = { .tv_sec = at.sec, .tv_nsec = at.nsec },
-		};
-
-		timerfd_settime(alarm->timer, TFD_TIMER_ABSTIME, &setting, NULL);
+		kt4__timerfd_set(alarm->timer, time);
 		alarm->timer_set_for = time;
 	}
 	if (alarm->ringing)
-		kt4__eventfd_clear(alarm->event);
+		eventfd_clear(alarm->event);
 	alarm->ringing = false;
 }

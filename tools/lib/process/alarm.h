@@ -22,9 +22,8 @@ void kt4__alarm_close(const struct alarm *alarm);
 void kt4__alarm_ring(struct alarm *alarm);
 /* Stay quiet until @time at the latest, which is later than @now or KT4_NEVER. */
 void kt4__alarm_set(struct alarm *alarm, int64_t time, int64_t now);
-/* Make an eventfd readable, or no longer so. Neither is a cancellation point. */
-void kt4__eventfd_set(int fd);
-void kt4__eventfd_clear(int fd);
+/* Make a timerfd readable from @time on, which is at least 1, and not before. */
+void kt4__timerfd_set(int fd, int64_t time);
 #pragma GCC visibility pop
 
 #endif /* KT4_ALARM_H */

@@ -9,10 +9,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 
 #include "alarm.h"
 #include "queue.h"
@@ -37,7 +37,7 @@ struct sleeper {
 	struct ktimer4_candidate *found;	/* in fetch */
 	uint32_t number;			/* in wait and wait_fd */
 	struct pollfd *polled;			/* in wait_fd */
-	int eventfd;				/* to end its poll, or -1 */
+	int timerfd;				/* to end its poll, or -1 */
 };
 
 TAILQ_HEAD(sleepers, sleeper);
@@ -58,8 +58,8 @@ static void wake(struct sleeper *sleeper)
 	if (!sleeper->wake_at)
 		return;
 	sleeper->wake_at = 0;
-	if (sleeper->eventfd >= 0) {
-		kt4__eventfd_set(sleeper->eventfd);
+	if (sleeper->timerfd >= 0) {
+		kt4__timerfd_set(sleeper->timerfd, 1);
 	} else {
 		store(&sleeper->woken, true);
 		kt4__futex_wake(&sleeper->woken);
@@ -152,16 +152,14 @@ static int process_grow(struct kt4_queue *q, uint32_t slots)
 	return slots;
 }
 
-static int poll_for(struct sleeper *sleeper, int64_t duration)
+/* A timeout of ppoll() would have slack, and would not run while the process is stopped. */
+static int poll_with_timer(struct sleeper *sleeper)
 {
-	struct pollfd fds[] = { *sleeper->polled, { .fd = sleeper->eventfd, .events = POLLIN } };
-	struct syscall_time timeout = to_syscall_time(duration);
+	struct pollfd fds[] = { *sleeper->polled, { .fd = sleeper->timerfd, .events = POLLIN } };
 
 	/* ThreadSanitizer loses track of a thread that is cancelled in the C library's ppoll(). */
-	if (syscall(SYS_ppoll, fds, 2, &timeout, NULL, 0) < 0)
+	if (syscall(SYS_ppoll, fds, 2, NULL, NULL, 0) < 0)
 		return -errno;
-	if (fds[1].revents)
-		kt4__eventfd_clear(sleeper->eventfd);
 	sleeper->polled->revents = fds[0].revents;
 	return 0;
 }
@@ -169,11 +167,10 @@ static int poll_for(struct sleeper *sleeper, int64_t duration)
 /* A frame of its own, as the caller's clean-up covers only its calls. */
 static noinline int sleep_cancellably(struct sleeper *sleeper, int64_t until)
 {
-	int64_t duration = MAX(until - monotonic_now(), 0);
 	int type, err;
 
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
-	err = sleeper->polled ? poll_for(sleeper, duration) :
+	err = sleeper->polled ? poll_with_timer(sleeper) :
 				kt4__futex_wait(&sleeper->woken, false, until);
 	pthread_setcanceltype(type, NULL);
 	return err;
@@ -186,9 +183,9 @@ static void leave_unlock(struct sleeper *sleeper)
 
 	TAILQ_REMOVE(sleeper->list, sleeper, link);
 	publish_unlock(sleeper->q, queue_clock(sleeper->q));
-	if (sleeper->eventfd >= 0) {
+	if (sleeper->timerfd >= 0) {
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-		close(sleeper->eventfd);
+		close(sleeper->timerfd);
 		pthread_setcancelstate(cancel_state, NULL);
 	}
 }
@@ -208,10 +205,12 @@ static int doze(struct sleeper *sleeper, int64_t now)
 	int64_t until = q->manual_clock ? KT4_NEVER : sleeper->wake_at;
 	int err;
 
-	if (sleeper->polled && sleeper->eventfd < 0) {
-		sleeper->eventfd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-		if (sleeper->eventfd < 0)
+	if (sleeper->polled) {
+		if (sleeper->timerfd < 0)
+			sleeper->timerfd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+		if (sleeper->timerfd < 0)
 			return -errno;
+		kt4__timerfd_set(sleeper->timerfd, until);
 	}
 	store(&sleeper->woken, false);
 	publish_unlock(q, now);
@@ -233,7 +232,7 @@ static int block(struct kt4_queue *q, struct sleeper *sleeper, int64_t until)
 	if (until > 0)
 		pthread_testcancel();
 	sleeper->q = q;
-	sleeper->eventfd = -1;
+	sleeper->timerfd = -1;
 	pthread_mutex_lock(&p->lock);
 	TAILQ_INSERT_TAIL(sleeper->list, sleeper, link);
 	do {
