@@ -20,8 +20,8 @@ const char *kt4_strerror(int error)
 		return "no permission for " KTIMER4_DEVICE
 		       ": join the ktimer4 group and log in again, or run as root";
 	case -E2BIG:
-		return "max_timers is above the limit: ask for fewer, or raise " PARAMETERS
-		       "max_timers";
+		return "max_timers is above the limit: ask for fewer, or with the module raise "
+		       PARAMETERS "max_timers";
 	case -EAGAIN:
 		return "mlockall() cannot lock the queue: lower max_timers, or raise 'ulimit -l'";
 	case -EMFILE:

@@ -63,8 +63,8 @@ typedef uint64_t kt4_id;
  * @flags: any of those below; with none, the queue needs the module
  * @reserved: zero
  *
- * KT4_FALLBACK runs the queue in this process if the module is not loaded. A
- * lack of permission stays an error.
+ * KT4_FALLBACK runs the queue in this process if the module is not loaded or
+ * its device node is missing. A lack of permission stays an error.
  *
  * KT4_IN_PROCESS always runs it in this process.
  *
@@ -171,7 +171,7 @@ typedef int kt4_visitor(void *arg, const struct kt4_timer *timer);
  * exec.
  *
  * Return: 0, -ENODEV (the module is not loaded), -EPROTO (it is older than the
- * library), -EACCES, -E2BIG (max_timers is above the module's limit), -EAGAIN
+ * library), -EACCES, -E2BIG (max_timers is above the limit), -EAGAIN
  * (after mlockall(), max_timers needs more than may be locked), -EINVAL,
  * -EMFILE, -ENFILE or -ENOMEM.
  */
@@ -179,7 +179,7 @@ int kt4_open(struct kt4_queue **q, const struct kt4_options *options);
 
 /**
  * kt4_open_via() - open a queue without access to the device
- * @fd: the descriptor of any other queue, or of /dev/ktimer4
+ * @fd: the descriptor of any of the module's queues, or of /dev/ktimer4
  * @q: receives the queue
  * @options: NULL for the defaults
  *
@@ -269,7 +269,8 @@ int64_t kt4_deadline_in(const struct kt4_queue *q, int64_t duration_ns);
  * @duration_ns: how far; the clock stops just short of KT4_NEVER
  *
  * The timers that it passes become due, in the order of their deadlines, and
- * the sleeps and waits that it passes end. It runs no handler.
+ * the sleeps and waits that it passes end. It runs no handler. A blocked call
+ * that finds an event due returns it, even if its own time limit was earlier.
  *
  * Return: 0, -EINVAL (a negative duration) or -EOPNOTSUPP (the clock is real).
  */
@@ -307,6 +308,9 @@ int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie);
  * @q: the queue
  * @cookie: comes back in the timer's events
  * @id: receives the timer's id
+ *
+ * A deleted timer counts towards max_timers until the calls that were waiting on
+ * it have returned.
  *
  * Return: 0, -ENOSPC (the queue is at max_timers), -EDQUOT (the user is at the
  * module's limit) or -ENOMEM. No later call on the timer can fail for memory.
@@ -511,8 +515,8 @@ int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events);
  * @tid: the thread to signal, or 0 for the caller
  *
  * The kernel sends the signal itself, once for each lapse, so a watchdog needs
- * the module. A thread of another process gets the signal only if this process
- * may still send it, and no thread gets it after it has called exec.
+ * the module. For a thread of another process, it does what this process's kill()
+ * would do at that moment. No thread gets the signal once it has finished an exec.
  *
  * Return: 0, -EINVAL, -ESRCH (no such thread), -EPERM (the caller may not
  * signal it), or an error of kt4_open() or kt4_create().
