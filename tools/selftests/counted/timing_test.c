@@ -236,4 +236,25 @@ TEST_F(device, slack_gathers_neighbours_into_one_tick)
 	ASSERT_ON_TIME(kt4_now(), multiple + 30 * MSEC);
 }
 
+LIBRARY_FIXTURE(library);
+
+static int call_wait_fd(struct call *call)
+{
+	return kt4_wait_fd(call->q->priv, call->id, -1, 0);
+}
+
+TEST_F(library, wait_fd_is_on_time_even_after_a_stop)
+{
+	struct call waiter = { .fn = call_wait_fd, .q = &self->q };
+	int64_t deadline;
+
+	ASSERT_EQ(0, kt4_create_chan(LIB, 0, &waiter.id));
+	deadline = kt4_deadline(5 * SEC);
+	ASSERT_EQ(0, kt4_reset(LIB, waiter.id, deadline));
+	ASSERT_TRUE(call_blocks(&waiter));
+	ASSERT_TRUE(disturb(&waiter, STOP_AND_CONTINUE));
+	ASSERT_EQ(0, call_finish(&waiter));
+	ASSERT_ON_TIME(waiter.returned_at, deadline);
+}
+
 TEST_HARNESS_MAIN
