@@ -23,7 +23,7 @@ static const struct kt4_cpu *cpu_of(const struct kobject *dir)
 	return per_cpu_ptr(kt4_cpus, cpu);
 }
 
-/* The sum of @value over the first @classes of the CPU's ticks. It may be a moment old. */
+/* The sum of @value over the first @classes of the CPU's ticks. */
 #define CPU_ATTR(name, classes, value)							\
 static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)	\
 {											\
@@ -32,7 +32,7 @@ static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 	unsigned long sum = 0;								\
 											\
 	for (tick = cpu->ticks; tick < cpu->ticks + (classes); tick++)			\
-		sum += data_race(value);						\
+		sum += data_race(value); /* a moment old will do */			\
 	return sysfs_emit(buf, "%lu\n", sum);						\
 }											\
 static struct kobj_attribute name##_attr = __ATTR_RO(name)

@@ -163,8 +163,10 @@ static void herd_in_queue(struct kunit *test, const struct herd *herd)
 	u32 ahead = HERD + herd->later, behind = ahead + 1, i;
 	struct fake_queue *fq = fake_queue(test, behind + 1, herd->flags, 0);
 
-	for (i = 0; i < ahead; i++)
-		fake_queue_reset(fq, i, T0 + SEC + (i < HERD ? 0 : i * 7919UL % ahead * USEC + MSEC));
+	for (i = 0; i < HERD; i++)
+		fake_queue_reset(fq, i, T0 + SEC);
+	for (; i < ahead; i++)
+		fake_queue_reset(fq, i, T0 + SEC + MSEC + i * 7919UL % ahead * USEC);
 	fake_queue_reset(fq, ahead, T0 + SEC - USEC);
 	fake_queue_reset(fq, behind, T0 + SEC + USEC);
 

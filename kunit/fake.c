@@ -175,6 +175,17 @@ void fake_advance(struct fake *fake, s64 until)
 	fake->now = max(fake->now, until);
 }
 
+/* The sum over the real CPUs of the counter at @offset in struct kt4_stats. */
+unsigned long fake_stat(const struct fake *fake, size_t offset)
+{
+	unsigned long sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += *(unsigned long *)((void *)per_cpu_ptr(fake->stats, cpu) + offset);
+	return sum;
+}
+
 static const char *base_fault(struct kt4_base *base)
 {
 	const char *fault;

@@ -58,6 +58,7 @@ int fake_init(struct kunit *test);
 struct fake_timer *fake_timers(struct kunit *test, unsigned int count, unsigned int flags);
 void fake_record(struct fake *fake, struct fake_delivery *last);
 void fake_advance(struct fake *fake, s64 until);
+unsigned long fake_stat(const struct fake *fake, size_t offset);
 const char *fake_fault(struct fake *fake);
 
 static inline struct kt4_base *fake_base(struct fake *fake, unsigned int index)
@@ -96,16 +97,7 @@ static inline u32 fake_zombies(struct fake *fake)
 	return kt4_base_zombies(fake_base(fake, 0));
 }
 
-/* A field of struct kt4_stats, over all real CPUs. */
-#define FAKE_STAT(of, field) ({							\
-	const struct fake *__fake = (of);					\
-	unsigned long __sum = 0;						\
-	int __cpu;								\
-										\
-	for_each_possible_cpu(__cpu)						\
-		__sum += per_cpu_ptr(__fake->stats, __cpu)->field;		\
-	__sum;									\
-})
+#define FAKE_STAT(fake, field) fake_stat(fake, offsetof(struct kt4_stats, field))
 
 #define FAKE_VERIFY(test) ({							\
 	struct kunit *__test = (test);						\

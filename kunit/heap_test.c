@@ -128,7 +128,8 @@ static void heap_walk_is_leaves_first_within_the_horizon(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, *visits(heap, kt4_heap_parent(pos)), 0);
 	}
 	for (pos = KT4_ROOT; pos < kt4_heap_end(heap); pos++)
-		KUNIT_ASSERT_EQ(test, *visits(heap, pos), (u32)(kt4_heap_at(heap, pos)->key <= 500));
+		KUNIT_ASSERT_EQ(test, *visits(heap, pos),
+				(u32)(kt4_heap_at(heap, pos)->key <= 500));
 }
 
 static void pool_gives_memory_back(struct kunit *test)

@@ -73,7 +73,8 @@ static void stale_keys_cost_an_absent_owner_few_ticks(struct kunit *test)
 
 	fq->watched = false;
 	for (i = 0; i < 199; i++)
-		KUNIT_ASSERT_TRUE(test, i % 2 ? fake_queue_stop(fq, i) : fake_queue_reset(fq, i, HOUR));
+		KUNIT_ASSERT_TRUE(test, i % 2 ? fake_queue_stop(fq, i) :
+						fake_queue_reset(fq, i, HOUR));
 	fake_advance(fq->fake, T0 + SEC + 198);
 	KUNIT_EXPECT_LE(test, fq->fake->ticks, FAKE_BASES + 1);
 	KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), 0);

@@ -46,9 +46,9 @@ static int device_fasync(int fd, struct file *file, int on)
 static void device_show_fdinfo(struct seq_file *m, struct file *file)
 {
 	struct kt4_queue *q = file->private_data;
-	u32 timers, armed;
+	struct kt4_counts counts;
 
-	kt4_queue_count(q, &timers, &armed);
+	kt4_queue_count(q, &counts);
 	seq_printf(m, "ktimer4-id:\t%llu\n", q->serial);
 	seq_printf(m, "ktimer4-kind:\t%s\n", kt4_queue_mapped(q) ? "mapped" : "plain");
 	seq_printf(m, "ktimer4-max-timers:\t%u\n", READ_ONCE(q->max_timers));
@@ -56,12 +56,11 @@ static void device_show_fdinfo(struct seq_file *m, struct file *file)
 	seq_printf(m, "ktimer4-now-ns:\t%lld\n", kt4_queue_now(q));
 	seq_printf(m, "ktimer4-slots:\t%u\n", READ_ONCE(q->nr_slots));
 	if (kt4_queue_knows_timers(q))
-		seq_printf(m, "ktimer4-timers:\t%u\n", timers);
-	seq_printf(m, "ktimer4-armed:\t%u\n", armed);
-	/* Counts that are a moment old will do. */
-	seq_printf(m, "ktimer4-len:\t%u\n", data_race(q->shown_len));
-	seq_printf(m, "ktimer4-zombies:\t%u\n", data_race(q->shown_zombies));
-	seq_printf(m, "ktimer4-fired:\t%lu\n", data_race(q->fired));
+		seq_printf(m, "ktimer4-timers:\t%u\n", counts.timers);
+	seq_printf(m, "ktimer4-armed:\t%u\n", counts.armed);
+	seq_printf(m, "ktimer4-len:\t%u\n", counts.len);
+	seq_printf(m, "ktimer4-zombies:\t%u\n", counts.zombies);
+	seq_printf(m, "ktimer4-fired:\t%lu\n", counts.fired);
 	seq_printf(m, "ktimer4-shutdown:\t%d\n", READ_ONCE(q->shutdown));
 }
 

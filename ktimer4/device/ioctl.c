@@ -191,7 +191,8 @@ static noinline int ioctl_fetch(struct file *file, const struct ktimer4_fetch __
 	if ((fetch.flags & ~KTIMER4_BLOCK) || !fetch.count)
 		return -EINVAL;
 
-	ret = kt4_mapped_fetch(file->private_data, found, min_t(u32, fetch.count, KTIMER4_FETCH_MAX),
+	ret = kt4_mapped_fetch(file->private_data, found,
+			       min_t(u32, fetch.count, KTIMER4_FETCH_MAX),
 			       time_limit(file, fetch.until_ns, fetch.flags));
 	if (ret < 0)
 		return ret == -ETIME ? 0 : ret;
@@ -210,10 +211,12 @@ static int ioctl_wait_fd(struct kt4_queue *q, const struct ktimer4_wait_fd __use
 		return -EFAULT;
 	if (wait.flags || wait.events > U16_MAX)
 		return -EINVAL;
-	if (wait.fd >= 0) {
+	if (wait.fd >= 0)
 		file = fget(wait.fd);
-		if (!file)
-			return POLLNVAL;
+	if (wait.fd >= 0 && !file) {
+		/* A timer that is due wins even over this. */
+		ret = kt4_mapped_wait(q, wait.slot, 0);
+		return ret == -ETIME ? POLLNVAL : min(ret, 0);
 	}
 
 	ret = kt4_mapped_wait_file(q, wait.slot, file,

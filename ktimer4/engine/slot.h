@@ -21,7 +21,7 @@
 #define KT4_WORDS_PER_PAGE	(PAGE_SIZE / sizeof(struct ktimer4_slot))
 
 /* Positions from here up are for the queue to give out, to slots that are not in the heap. */
-#define KT4_POS_ASIDE		(1U << 31)
+#define KT4_POS_ASIDE		((u32)BIT(31))
 
 /* The kernel's own part of a slot. */
 struct kt4_slot {

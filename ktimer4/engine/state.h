@@ -110,9 +110,11 @@ static inline void kt4_timer_place(struct kt4_base *base, struct ktimer4 *timer,
 	 * starve the other timers.
 	 */
 	if (unlikely(key <= base->now)) {
-		s64 old = state & KT4_HEAPED ? kt4_heap_at(&base->heap, timer->pos)->key : KT4_NEVER;
+		s64 place = base->now;
 
-		key = max(key, min(old, base->now));
+		if (state & KT4_HEAPED)
+			place = min(place, kt4_heap_at(&base->heap, timer->pos)->key);
+		key = max(key, place);
 		state |= KT4_OVERDUE;
 	}
 	kt4_timer_set_state(timer, state | KT4_HEAPED);

@@ -116,9 +116,9 @@ static bool tick_suffices(const struct kt4_queue *q)
 	       !kt4_ready_full(q);
 }
 
-/* Whoever starts to watch later visits first. */
 static bool watched(struct kt4_queue *q)
 {
+	/* Whoever starts to watch after this visits first. */
 	return !list_empty(&q->readers) || waitqueue_active(&q->pollers) || READ_ONCE(q->fasync) ||
 	       q->watchdog;
 }

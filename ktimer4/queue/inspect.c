@@ -47,18 +47,24 @@ int kt4_queue_list(struct kt4_queue *q, u32 *next, struct ktimer4_timer *to, uns
 	return ret;
 }
 
-void kt4_queue_count(struct kt4_queue *q, u32 *timers, u32 *armed)
+void kt4_queue_count(struct kt4_queue *q, struct kt4_counts *counts)
 {
 	struct ktimer4_timer some[KT4_LIST_MAX];
 	u32 next = 0;
 	int count;
 
-	*timers = 0;
-	*armed = 0;
+	spin_lock_irq(&q->base.lock);
+	*counts = (struct kt4_counts){
+		.len = q->shown_len,
+		.zombies = q->shown_zombies,
+		.fired = q->fired,
+	};
+	spin_unlock_irq(&q->base.lock);
+
 	while ((count = kt4_queue_list(q, &next, some, KT4_LIST_MAX)) >= 0 &&
 	       !fatal_signal_pending(current)) {
-		*timers += count;
+		counts->timers += count;
 		while (count--)
-			*armed += !!some[count].deadline_ns;
+			counts->armed += !!some[count].deadline_ns;
 	}
 }

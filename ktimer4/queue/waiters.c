@@ -88,7 +88,10 @@ void kt4_waiter_add(struct kt4_queue *q, struct kt4_waiter *waiter)
 
 	while (*link) {
 		parent = *link;
-		link = goes_before(waiter, waiter_of(parent)) ? &parent->rb_left : &parent->rb_right;
+		if (goes_before(waiter, waiter_of(parent)))
+			link = &parent->rb_left;
+		else
+			link = &parent->rb_right;
 	}
 	rb_link_node(&waiter->node, parent, link);
 	rb_insert_color(&waiter->node, &q->waiters);

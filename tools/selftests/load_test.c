@@ -12,7 +12,7 @@
 
 DEVICE_FIXTURE(load);
 
-/* Each of @count tickers of period 1 ns has expired once at most, and counts every tick since @first. */
+/* Each of @count tickers of period 1 ns has fired once at most, and counts from @first. */
 static void check_unread(struct __test_metadata *_metadata, struct queue *q, int64_t count,
 			 int64_t first)
 {
