@@ -16,6 +16,13 @@ static inline s64 kt4_caller_offset(void)
 	return offset.tv_sec * NSEC_PER_SEC + offset.tv_nsec;
 }
 
+/* A kernel thread, such as aio polls from, owns no queue. */
+static inline bool kt4_caller_owns(const struct kt4_queue *q)
+{
+	return !(current->flags & PF_KTHREAD) &&
+	       (!(kt4_queue_flags(q) & KTIMER4_OWNED) || current->mm == q->owner);
+}
+
 /* Returns 0 if the caller may use @q. An owned queue follows its owner's clock from here on. */
 static inline int kt4_caller_admit(struct kt4_queue *q)
 {

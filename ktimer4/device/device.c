@@ -29,8 +29,11 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	struct kt4_queue *q = file->private_data;
 
 	poll_wait(file, &q->pollers, table);
-	/* aio polls from a kernel thread, whose time is not the owner's. */
-	return current->flags & PF_KTHREAD ? kt4_queue_peek(q) : kt4_queue_poll(q);
+
+	/* Only a task that wants the events and may take them should do the queue's work. */
+	if (!(poll_requested_events(table) & (EPOLLIN | EPOLLRDNORM)) || !kt4_caller_owns(q))
+		return kt4_queue_peek(q);
+	return kt4_queue_poll(q);
 }
 
 static int device_fasync(int fd, struct file *file, int on)

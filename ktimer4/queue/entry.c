@@ -5,7 +5,8 @@
  * When the entry expires, the tick examines one timer of the queue. If that
  * fires, or if the tick cannot tell what comes next, it announces so to the
  * queue's watchers and leaves the entry unarmed until one of them visits. So a
- * queue costs others one wake-up for each visit, however many timers it has.
+ * queue costs others one interrupt for each visit, or for each time that its owner
+ * moves its first timer, however many timers it has.
  */
 
 #include <linux/fs.h>

@@ -133,15 +133,15 @@ void kt4_queue_set_offset(struct kt4_queue *q, s64 offset)
 {
 	struct kt4_visit visit;
 
-	spin_lock_irq(&q->base.lock);
-	WRITE_ONCE(q->base.slots.offset, offset);
-	if (kt4_visit_begin_locked(&visit, q, false))
-		return;
-	/* Whatever the entry is armed for, it is now armed for another time. */
-	q->base.wake = 0;
-	q->base.adjust.next_sample = 0;
-	q->base.adjust.next_slice = 0;
-	q->marks.next_slice = 0;
+	if (!kt4_visit_begin(&visit, q, false)) {
+		q->base.now += offset - q->base.slots.offset;
+		WRITE_ONCE(q->base.slots.offset, offset);
+		/* Whatever the entry is armed for, it is now armed for another time. */
+		q->base.wake = 0;
+		q->base.adjust.next_sample = 0;
+		q->base.adjust.next_slice = 0;
+		q->marks.next_slice = 0;
+	}
 	kt4_visit_end(&visit);
 }
 

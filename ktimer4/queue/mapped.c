@@ -14,9 +14,7 @@ int kt4_mapped_sync(struct kt4_queue *q, const u32 *numbers, unsigned int count)
 	struct kt4_visit visit;
 	int err = kt4_visit_begin(&visit, q, false);
 
-	if (err)
-		return err;
-	for (; count; count--, numbers++) {
+	for (; !err && count; count--, numbers++) {
 		struct kt4_slot *slot = kt4_queue_find(q, *numbers);
 		u64 when;
 
@@ -37,8 +35,7 @@ int kt4_mapped_sync(struct kt4_queue *q, const u32 *numbers, unsigned int count)
 	return err;
 }
 
-static unsigned int copy_ready(const struct kt4_queue *q, struct ktimer4_candidate *to,
-			       unsigned int max)
+static int copy_ready(const struct kt4_queue *q, struct ktimer4_candidate *to, unsigned int max)
 {
 	const struct ktimer4_candidate *event = q->ready.events;
 	const struct ktimer4_candidate *end = event + min(q->ready.count, max);
@@ -59,10 +56,7 @@ int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, unsigned
 
 	/* Other threads may re-arm all that we find, but only while we yield, and so killably. */
 	do {
-		ret = kt4_wait_any(&visit, q, max, &until);
-		if (ret)
-			break;
-		ret = copy_ready(q, to, max);
+		ret = kt4_wait_any(&visit, q, max, &until) ?: copy_ready(q, to, max);
 		kt4_visit_end(&visit);
 	} while (!ret);
 	return ret;
@@ -75,10 +69,10 @@ static int wait_prepare(struct kt4_queue *q, u64 number, struct kt4_waiter *wait
 	struct kt4_slot *slot;
 	int ret = kt4_visit_begin(&visit, q, false);
 
-	if (ret)
-		return ret;
-	slot = kt4_queue_find(q, number);
-	ret = slot ? kt4_wait_slot_prepare(&visit, slot, waiter, woken) : -ENOENT;
+	if (!ret) {
+		slot = kt4_queue_find(q, number);
+		ret = slot ? kt4_wait_slot_prepare(&visit, slot, waiter, woken) : -ENOENT;
+	}
 	kt4_visit_end(&visit);
 	return ret;
 }

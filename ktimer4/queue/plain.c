@@ -126,15 +126,6 @@ static bool slot_set(struct kt4_queue *q, struct kt4_slot *slot, s64 when)
 	return pending;
 }
 
-static bool slot_stop(struct kt4_queue *q, struct kt4_slot *slot)
-{
-	bool pending = slot_set(q, slot, KTIMER4_IDLE);
-
-	if (pending)
-		trace_ktimer4_stop(slot);
-	return pending;
-}
-
 /* In a visit, end the life of a timer that is stopped. */
 static void slot_free(struct kt4_queue *q, const struct kt4_slot *slot)
 {
@@ -149,19 +140,27 @@ static void slot_free(struct kt4_queue *q, const struct kt4_slot *slot)
 
 /* End a visit that has changed timers. The change stands even if tidying is cut short. */
 void kt4_plain_finish(struct kt4_visit *visit)
+	__releases(&visit->q->base.lock)
 {
 	if (!kt4_visit_tidy_plain(visit) && visit->q->fired != visit->fired)
 		kt4_visit_promote(visit);
 	kt4_visit_end(visit);
 }
 
-/* Begin a visit for the timer @id. */
-static struct kt4_slot *visit_timer(struct kt4_visit *visit, struct kt4_queue *q, u64 id)
-{
-	struct kt4_slot *slot = kt4_plain_find(q, id);
-	int err = slot ? kt4_visit_begin(visit, q, false) : -ENOENT;
+/* What a call does to the timer in @slot, during a visit. It returns the call's result. */
+typedef bool timer_fn(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request);
 
-	return err ? ERR_PTR(err) : slot;
+static int visit_timer(struct kt4_queue *q, struct ktimer4_request *request, timer_fn *fn)
+{
+	struct kt4_slot *slot = kt4_plain_find(q, request->id);
+	struct kt4_visit visit;
+	int ret;
+
+	if (!slot)
+		return -ENOENT;
+	ret = kt4_visit_begin(&visit, q, false) ?: fn(q, slot, request);
+	kt4_plain_finish(&visit);
+	return ret;
 }
 
 int kt4_plain_create(struct kt4_queue *q, struct ktimer4_request *request)
@@ -178,62 +177,61 @@ int kt4_plain_after(struct kt4_queue *q, struct ktimer4_request *request)
 	return err ?: kt4_plain_arm(q, &arm);
 }
 
-int kt4_plain_arm(struct kt4_queue *q, struct ktimer4_request *request)
+static bool timer_arm(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request)
 {
-	struct kt4_visit visit;
-	struct kt4_slot *slot = visit_timer(&visit, q, request->id);
 	s64 when = request->time_ns;
-	bool pending;
 
-	if (IS_ERR(slot))
-		return PTR_ERR(slot);
 	if (request->flags & KTIMER4_RELATIVE)
 		when = kt4_add_sat(q->base.now, max(when, 0LL));
 	kt4_plain_slot(q, slot->number)->period = request->period_ns;
-	pending = slot_set(q, slot, max(when, 1LL));
-	kt4_plain_finish(&visit);
-	return pending;
+	return slot_set(q, slot, max(when, 1LL));
 }
 
-static int plain_stop(struct kt4_queue *q, u64 id, bool delete)
+int kt4_plain_arm(struct kt4_queue *q, struct ktimer4_request *request)
 {
-	struct kt4_visit visit;
-	struct kt4_slot *slot = visit_timer(&visit, q, id);
-	bool pending;
+	return visit_timer(q, request, timer_arm);
+}
 
-	if (IS_ERR(slot))
-		return PTR_ERR(slot);
-	pending = slot_stop(q, slot);
-	if (delete)
-		slot_free(q, slot);
-	kt4_plain_finish(&visit);
+static bool timer_stop(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request)
+{
+	bool pending = slot_set(q, slot, KTIMER4_IDLE);
+
+	if (pending)
+		trace_ktimer4_stop(slot);
 	return pending;
 }
 
 int kt4_plain_stop(struct kt4_queue *q, struct ktimer4_request *request)
 {
-	return plain_stop(q, request->id, false);
+	return visit_timer(q, request, timer_stop);
+}
+
+static bool timer_end(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request)
+{
+	bool pending = timer_stop(q, slot, request);
+
+	slot_free(q, slot);
+	return pending;
 }
 
 int kt4_plain_delete(struct kt4_queue *q, struct ktimer4_request *request)
 {
-	return plain_stop(q, request->id, true);
+	return visit_timer(q, request, timer_end);
+}
+
+static bool timer_query(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request)
+{
+	const struct ktimer4_slot *words = kt4_queue_words(q, slot);
+
+	request->cookie = words->data;
+	request->time_ns = words->when & ~KTIMER4_FIRED;
+	request->period_ns = request->time_ns ? kt4_plain_slot(q, slot->number)->period : 0;
+	return request->time_ns;
 }
 
 int kt4_plain_query(struct kt4_queue *q, struct ktimer4_request *request)
 {
-	struct kt4_visit visit;
-	struct kt4_slot *slot = visit_timer(&visit, q, request->id);
-	const struct ktimer4_slot *words;
-
-	if (IS_ERR(slot))
-		return PTR_ERR(slot);
-	words = kt4_queue_words(q, slot);
-	request->cookie = words->data;
-	request->time_ns = words->when & ~KTIMER4_FIRED;
-	request->period_ns = request->time_ns ? kt4_plain_slot(q, slot->number)->period : 0;
-	kt4_plain_finish(&visit);
-	return !!request->time_ns;
+	return visit_timer(q, request, timer_query);
 }
 
 static void slot_expiry(const struct kt4_queue *q, const struct kt4_slot *slot, s64 now,

@@ -17,7 +17,7 @@ struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id);
 void kt4_plain_describe(const struct kt4_queue *q, const struct kt4_slot *slot, s64 now,
 			struct ktimer4_event *event);
 void kt4_plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now);
-void kt4_plain_finish(struct kt4_visit *visit);
+void kt4_plain_finish(struct kt4_visit *visit) __releases(&visit->q->base.lock);
 
 static inline struct kt4_plain_slot *kt4_plain_slot(const struct kt4_queue *q, u32 number)
 {

@@ -6,7 +6,8 @@
  * is, in any read, wait, arming or poll (visit.c). One entry in a per-CPU heap
  * stands for them all, and tells the owner when to come (entry.c).
  *
- * base.lock guards all that does not say otherwise, and every access to a slot.
+ * base.lock guards all that does not say otherwise. Slots are reached under it, or
+ * under the mutex that keeps the queue from growing.
  */
 #ifndef KT4_QUEUE_H
 #define KT4_QUEUE_H
@@ -108,10 +109,13 @@ static inline s64 kt4_queue_now(const struct kt4_queue *q)
 	return q->host->now() + READ_ONCE(q->base.slots.offset);
 }
 
-/* The CLOCK_MONOTONIC time at which the queue's clock shows @time, which is not negative. */
+/* The CLOCK_MONOTONIC time, 1 at least, at which the queue's clock shows @time. */
 static inline s64 kt4_queue_host_time(const struct kt4_queue *q, s64 time)
 {
-	return time == KT4_NEVER ? time : kt4_add_sat(time, -READ_ONCE(q->base.slots.offset));
+	if (time == KT4_NEVER)
+		return time;
+	/* An hrtimer would take a negative time for an overflow, and never expire. */
+	return max(kt4_add_sat(time, -READ_ONCE(q->base.slots.offset)), 1LL);
 }
 
 static inline struct kt4_slot *kt4_queue_slot(const struct kt4_queue *q, u32 number)

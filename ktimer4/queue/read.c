@@ -22,11 +22,11 @@ static void claim(struct kt4_queue *q, struct kt4_slot *const *slots, unsigned i
 {
 	struct kt4_visit visit;
 
-	if (kt4_visit_begin(&visit, q, false))
-		return;
-	while (count--)
-		kt4_plain_claim(q, *slots++, now);
-	kt4_ready_prune(q);
+	if (!kt4_visit_begin(&visit, q, false)) {
+		while (count--)
+			kt4_plain_claim(q, *slots++, now);
+		kt4_ready_prune(q);
+	}
 	kt4_plain_finish(&visit);
 }
 
@@ -37,17 +37,17 @@ static int wait_try(struct kt4_queue *q, u64 id, struct kt4_waiter *waiter, int 
 	struct kt4_slot *slot = kt4_plain_find(q, id);
 	struct ktimer4_event event;
 	struct kt4_visit visit;
-	int err = slot ? kt4_visit_begin(&visit, q, false) : -ENOENT;
-	bool fired;
 	s64 now;
+	int ret;
 
-	if (err)
-		return err;
+	if (!slot)
+		return -ENOENT;
+	ret = kt4_visit_begin(&visit, q, false) ?:
+	      kt4_wait_slot_prepare(&visit, slot, waiter, woken);
 	now = q->base.now;
-	fired = kt4_wait_slot_prepare(&visit, slot, waiter, woken);
 	kt4_plain_finish(&visit);
-	if (!fired)
-		return 0;
+	if (ret <= 0)
+		return ret;
 
 	kt4_plain_describe(q, slot, now, &event);
 	if (copy_to_user(to, &event, sizeof(event)))
@@ -85,13 +85,13 @@ static int read_some(struct kt4_queue *q, struct iov_iter *to)
 	int err;
 
 	err = kt4_wait_any(&visit, q, count, &until);
-	if (err)
-		return err == -ETIME ? 0 : err;
-	count = min(count, q->ready.count);
+	count = err ? 0 : min(count, q->ready.count);
 	for (i = 0; i < count; i++)
 		slots[i] = kt4_queue_slot(q, q->ready.events[i].slot);
 	now = q->base.now;
 	kt4_visit_end(&visit);
+	if (err)
+		return err == -ETIME ? 0 : err;
 
 	for (i = 0; i < count; i++) {
 		size_t copied;
@@ -127,8 +127,7 @@ static int read_wait(struct kt4_queue *q, s64 *until)
 	struct kt4_visit visit;
 	int err = kt4_wait_any(&visit, q, 1, until);
 
-	if (!err)
-		kt4_visit_end(&visit);
+	kt4_visit_end(&visit);
 	return err;
 }
 

@@ -32,16 +32,14 @@ static void read_clock(struct kt4_queue *q)
 	q->base.now = kt4_queue_now(q);
 }
 
-/* kt4_visit_begin() for a caller that has taken the lock. A failure drops it. */
-int kt4_visit_begin_locked(struct kt4_visit *visit, struct kt4_queue *q, bool reading)
+/* Lock @q. Returns 0 or -ESHUTDOWN, and either way the caller must end the visit. */
+int kt4_visit_begin(struct kt4_visit *visit, struct kt4_queue *q, bool reading)
+	__acquires(&q->base.lock)
 {
-	if (unlikely(q->shutdown)) {
-		spin_unlock_irq(&q->base.lock);
-		return -ESHUTDOWN;
-	}
+	spin_lock_irq(&q->base.lock);
 	*visit = (struct kt4_visit){ .q = q, .fired = q->fired, .reading = reading };
 	read_clock(q);
-	return 0;
+	return q->shutdown ? -ESHUTDOWN : 0;
 }
 
 /*
@@ -143,7 +141,7 @@ static bool more_to_expire(const struct kt4_queue *q, unsigned int wanted)
 
 /*
  * Work through the keys that are due until @wanted events are ready. Once there is
- * one, it gives up at a run of stale keys or at marks that must be taken first.
+ * one, it gives up at a run of stale keys, or after a round of taking marks.
  */
 int kt4_visit_expire(struct kt4_visit *visit, unsigned int wanted)
 {
@@ -153,12 +151,13 @@ int kt4_visit_expire(struct kt4_visit *visit, unsigned int wanted)
 
 	kt4_ready_prune(q);
 	while (more_to_expire(q, wanted)) {
-		if (!kt4_queue_can_expire(q) && q->ready.count)
-			break;
-		if (!kt4_queue_can_expire(q))
+		if (!kt4_queue_can_expire(q)) {
 			take_marks(q);
-		else if (!expire_round(q, wanted, &stale_steps))
+			if (q->ready.count)
+				break;
+		} else if (!expire_round(q, wanted, &stale_steps)) {
 			break;
+		}
 
 		err = more_to_expire(q, wanted) ? kt4_visit_yield(visit) : 0;
 		if (err)
@@ -232,7 +231,7 @@ int kt4_visit_chores(struct kt4_visit *visit)
 int kt4_visit_tidy_plain(struct kt4_visit *visit)
 {
 	struct kt4_base *base = &visit->q->base;
-	int err = drop_first_zombies(visit);
+	int err = visit->q->shutdown ? -ESHUTDOWN : drop_first_zombies(visit);
 
 	if (err)
 		return err;

@@ -11,20 +11,13 @@ struct kt4_visit {
 	bool reading;			/* it has come for events, so the entry follows it */
 };
 
-int __must_check kt4_visit_begin_locked(struct kt4_visit *visit, struct kt4_queue *q, bool reading);
-void kt4_visit_end(struct kt4_visit *visit);
+int __must_check kt4_visit_begin(struct kt4_visit *visit, struct kt4_queue *q, bool reading)
+	__acquires(&q->base.lock);
+void kt4_visit_end(struct kt4_visit *visit) __releases(&visit->q->base.lock);
 int __must_check kt4_visit_yield(struct kt4_visit *visit);
 int __must_check kt4_visit_expire(struct kt4_visit *visit, unsigned int wanted);
 int __must_check kt4_visit_chores(struct kt4_visit *visit);
 int __must_check kt4_visit_tidy_plain(struct kt4_visit *visit);
 void kt4_visit_promote(struct kt4_visit *visit);
-
-/* Lock @q. Unless that fails with -ESHUTDOWN, the caller must end the visit. */
-static inline int __must_check kt4_visit_begin(struct kt4_visit *visit, struct kt4_queue *q,
-					       bool reading)
-{
-	spin_lock_irq(&q->base.lock);
-	return kt4_visit_begin_locked(visit, q, reading);
-}
 
 #endif /* KT4_VISIT_H */

@@ -46,10 +46,11 @@ static int find_events(struct kt4_visit *visit, unsigned int wanted)
 }
 
 /*
- * Wait until the ready array holds an event, and up to @wanted if they are due. On
- * success the caller must end @visit.
+ * Begin @visit, and wait until the ready array holds an event, and up to @wanted if
+ * they are due. Even on failure the caller must end the visit.
  */
 int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until)
+	__acquires(&q->base.lock)
 {
 	int woken, err = kt4_visit_begin(visit, q, true);
 	struct kt4_waiter reader = { .task = current, .woken = &woken };
@@ -58,21 +59,18 @@ int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int want
 		/* We may take only some of the events, so the watchers must hear of the rest. */
 		q->announced = false;
 		err = find_events(visit, wanted);
-		if (!err && q->ready.count)
-			return 0;
-		err = err ?: may_not_block(*until);
-		if (!err) {
-			woken = 0;
-			kt4_reader_add(q, &reader);
-		}
-		kt4_visit_end(visit);
+		if (err || q->ready.count)
+			break;
+		err = may_not_block(*until);
 		if (err)
 			break;
 
+		woken = 0;
+		kt4_reader_add(q, &reader);
+		kt4_visit_end(visit);
 		block(q, &reader, until, KT4_INTERNAL);
-		spin_lock_irq(&q->base.lock);
+		err = kt4_visit_begin(visit, q, true);
 		kt4_reader_remove(&reader);
-		err = kt4_visit_begin_locked(visit, q, true);
 	}
 	return err;
 }
@@ -158,9 +156,8 @@ void kt4_queue_greet(struct kt4_queue *q)
 {
 	struct kt4_visit visit;
 
-	if (kt4_visit_begin(&visit, q, false))
-		return;
-	q->announced = false;
+	if (!kt4_visit_begin(&visit, q, false))
+		q->announced = false;
 	kt4_visit_end(&visit);
 }
 
@@ -171,9 +168,7 @@ __poll_t kt4_queue_poll(struct kt4_queue *q)
 	bool readable;
 	int err;
 
-	if (kt4_visit_begin(&visit, q, true))
-		return EPOLLHUP;
-	err = find_events(&visit, 1);
+	err = kt4_visit_begin(&visit, q, true) ?: find_events(&visit, 1);
 	/* A dying task stops looking, and must not hide events in an epoll set that it shares. */
 	readable = err || q->ready.count;
 	if (!readable)

@@ -13,7 +13,8 @@
  */
 #define KT4_NONBLOCK	(-1)
 
-int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until);
+int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until)
+	__acquires(&q->base.lock);
 bool kt4_wait_slot_prepare(struct kt4_visit *visit, struct kt4_slot *slot,
 			   struct kt4_waiter *waiter, int *woken);
 int kt4_wait_slot_block(struct kt4_queue *q, struct kt4_waiter *waiter, s64 *until);
