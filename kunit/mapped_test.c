@@ -129,7 +129,7 @@ static void a_channel_is_seen_only_by_its_waiters(struct kunit *test)
 	fake_advance(fq->fake, T0 + SEC);
 	KUNIT_EXPECT_EQ(test, kt4_mapped_wait(fq->q, 0, 0), 1);
 	KUNIT_EXPECT_EQ(test, words->when, T0 + 20);
-	KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), 0);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
 	KUNIT_EXPECT_EQ(test, fq->fake->ticks, 1);
 	KUNIT_EXPECT_EQ(test, fq->wake_ups, 0);
 }

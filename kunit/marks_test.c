@@ -2,6 +2,7 @@
 /* Arming by marks, and taking them. */
 
 #include "fake.h"
+#include "queue/mapped.h"
 #include "queue/wait.h"
 
 #define T0	FAKE_START
@@ -96,11 +97,28 @@ static void a_take_under_way_holds_later_timers_back(struct kunit *test)
 	fq->watched = false;
 	fq->fake->cost = 4 * USEC;
 	fake_advance(fq->fake, T0 + 2 * SEC);
-	KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), 0);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
 	KUNIT_ASSERT_TRUE(test, kt4_marks_taking(&fq->q->marks));
 
 	fake_advance(fq->fake, T0 + HOUR);
 	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), SLOTS - 1);
+}
+
+/* Its reader may have died before it could claim the event. */
+static void an_unclaimed_event_holds_no_take_up(struct kunit *test)
+{
+	struct fake_queue *fq = marked(test, 100, T0 + 8 * SEC);
+	struct ktimer4_candidate candidates[8];
+	int i, count = 0;
+
+	fq->watched = false;
+	fake_queue_reset(fq, 100, T0 + 100 * USEC);
+	fake_advance(fq->fake, T0 + HOUR);
+	KUNIT_ASSERT_EQ(test, fq->q->ready.count, 1);
+
+	for (i = 0; i < 10; i++)
+		count = kt4_mapped_fetch(fq->q, candidates, ARRAY_SIZE(candidates), 0);
+	KUNIT_EXPECT_EQ(test, count, ARRAY_SIZE(candidates));
 }
 
 static void garbage_in_the_marks_loses_no_timer_in_the_heap(struct kunit *test)
@@ -122,6 +140,7 @@ static struct kunit_case marks_cases[] = {
 	KUNIT_CASE(marks_are_taken_in_slices),
 	KUNIT_CASE(an_absent_owner_still_gets_deadline_order),
 	KUNIT_CASE(a_take_under_way_holds_later_timers_back),
+	KUNIT_CASE(an_unclaimed_event_holds_no_take_up),
 	KUNIT_CASE(garbage_in_the_marks_loses_no_timer_in_the_heap),
 	{}
 };

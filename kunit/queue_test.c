@@ -77,7 +77,7 @@ static void stale_keys_cost_an_absent_owner_few_ticks(struct kunit *test)
 						fake_queue_reset(fq, i, HOUR));
 	fake_advance(fq->fake, T0 + SEC + 198);
 	KUNIT_EXPECT_LE(test, fq->fake->ticks, FAKE_BASES + 1);
-	KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), 0);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
 
 	fq->woken = false;
 	fake_advance(fq->fake, T0 + SEC + 199);
@@ -93,9 +93,9 @@ static void a_call_sees_what_is_due_before_the_tick_does(struct kunit *test)
 	for (i = 0; i < COUNT - 1; i++)
 		fake_queue_reset(fq, i, HOUR);
 	fq->fake->now = T0 + SEC + COUNT - 2;
-	KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), 0);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
 	fq->fake->now++;
-	KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), EPOLLIN | EPOLLRDNORM);
+	KUNIT_EXPECT_TRUE(test, kt4_queue_poll(fq->q) == (EPOLLIN | EPOLLRDNORM));
 	KUNIT_EXPECT_EQ(test, fq->fake->ticks, 0);
 
 	/* The other watchers hear of it from that visit. */
@@ -109,7 +109,7 @@ static void the_entry_and_the_counts_follow_the_reader(struct kunit *test)
 
 	for (cpu = 0; cpu < FAKE_BASES; cpu++) {
 		fq->fake->cpu = cpu;
-		KUNIT_EXPECT_EQ(test, kt4_queue_poll(fq->q), 0);
+		KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
 		for (other = 0; other < FAKE_BASES; other++) {
 			const struct kt4_base *base = fake_base(fq->fake, other);
 
@@ -125,10 +125,10 @@ static void a_kernel_thread_runs_no_heap(struct kunit *test)
 	struct fake_queue *fq = armed(test, 100);
 
 	fq->watched = false;
-	KUNIT_EXPECT_EQ(test, kt4_queue_peek(fq->q), 0);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_peek(fq->q));
 	fake_advance(fq->fake, T0 + HOUR);
 	fake_words(fq, 0)->when = KTIMER4_IDLE;
-	KUNIT_EXPECT_EQ(test, kt4_queue_peek(fq->q), EPOLLIN | EPOLLRDNORM);
+	KUNIT_EXPECT_TRUE(test, kt4_queue_peek(fq->q) == (EPOLLIN | EPOLLRDNORM));
 	KUNIT_EXPECT_EQ(test, fq->q->fired, 1);
 }
 

@@ -6,7 +6,8 @@
  * by that key. A timeout that is cancelled before then never enters the heap.
  *
  * It is the protocol of engine/slot.h, one level up. Nothing in the mapping is
- * trusted: whatever it holds, a take ends, and reconciling a slot is harmless.
+ * trusted: whatever it holds, each step of a take is bounded, and reconciling a
+ * slot is harmless.
  */
 
 #include "engine/swap.h"

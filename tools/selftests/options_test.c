@@ -86,6 +86,41 @@ TEST(another_process_may_only_look_at_an_owned_queue)
 	raw_close(&raw);
 }
 
+TEST(a_poller_that_cannot_take_events_runs_no_heap)
+{
+	struct raw_queue raw;
+	struct pollfd hangup_only = {};
+	int64_t deadline;
+	pid_t child;
+
+	/* Fill the heap with stale keys. After a stall they were not stale yet, so try again. */
+	for (int64_t lead = 20 * MSEC;; lead *= 2) {
+		raw_open_with(&raw, KTIMER4_OWNED, 100, 100);
+		deadline = kt4_deadline(lead);
+		for (int i = 0; i < 100; i++)
+			ASSERT_EQ(0, sync_slot(&raw, i, deadline));
+		for (int i = 0; i < 100; i++)
+			exchange(&raw.slots[i].when, KTIMER4_IDLE);
+		if (kt4_now() < deadline)
+			break;
+		raw_close(&raw);
+	}
+	while (fdinfo(raw.fd, "len") == 100)
+		ASSERT_LT(kt4_now(), deadline + PATIENCE);
+
+	hangup_only.fd = raw.fd;
+	EXPECT_EQ(0, poll(&hangup_only, 1, 0));
+	child = fork();
+	if (!child)
+		_exit(poll_until(raw.fd, 0) != POLLIN);
+	EXPECT_EQ(0, reap(child));
+	EXPECT_EQ(99, fdinfo(raw.fd, "len"));
+
+	EXPECT_EQ(0, poll_until(raw.fd, 0));
+	EXPECT_EQ(0, fdinfo(raw.fd, "len"));
+	raw_close(&raw);
+}
+
 TEST(an_owned_queue_ends_with_the_last_piece_of_its_mapping)
 {
 	size_t page = getpagesize();

@@ -60,4 +60,25 @@ TEST_F(timens, ten_seconds_ahead)
 	fire_inside(_metadata, &self->q, 10);
 }
 
+TEST_F(timens, a_time_limit_from_before_the_host_booted_has_passed)
+{
+	struct raw_queue raw;
+	struct ktimer4_candidate candidate;
+	struct ktimer4_fetch fetch = { (uintptr_t)&candidate, 1, 1, 0 };
+	struct kt4_event event;
+	struct queue inside;
+
+	if (!enter_time_namespace(24 * 3600))
+		SKIP(return, "the kernel has no time namespaces");
+	ASSERT_EQ(0, queue_open(&inside, self->q.ops, NULL));
+	EXPECT_EQ(0, queue_next(&inside, &event, 1));
+	EXPECT_EQ(0, queue_wait(&inside, new_timer(&inside, 0), &event, 1));
+	queue_close(&inside);
+
+	/* The library may look at the clock and make no call. */
+	raw_open(&raw, 1, 1);
+	EXPECT_EQ(0, device_ioctl(raw.fd, KTIMER4_IOC_FETCH, &fetch));
+	raw_close(&raw);
+}
+
 TEST_HARNESS_MAIN

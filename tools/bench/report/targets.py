@@ -100,14 +100,15 @@ def targets(results: Results) -> Iterator[Target]:
         yield Target(f"stall{suffix}", stall, "<=", 25_000, counts, strict)
     # One bound for the other stalls, set by timerfd's at the standard size.
     worst = get("stall", "timerfd", "max")
-    for name, workload, subject in (
-        ("stall in a forced adjust", "stall-adjust", "ktimer4-plain"),
-        ("stall in close", "stall-close", "ktimer4"),
-        ("stall in close, plain", "stall-close", "ktimer4-plain"),
+    # The stall in close is the page allocator's, so the module cannot promise its size.
+    for name, workload, subject, required in (
+        ("stall in a forced adjust", "stall-adjust", "ktimer4-plain", strict),
+        ("stall in close", "stall-close", "ktimer4", False),
+        ("stall in close, plain", "stall-close", "ktimer4-plain", False),
     ):
         for timers, suffix in sizes:
             stall = get(workload, subject, "max", timers)
-            yield Target(name + suffix, stall / worst, "<=", 0.002, "x timerfd", strict)
+            yield Target(name + suffix, stall / worst, "<=", 0.002, "x timerfd", required)
 
     held = get("hold-up", "ktimer4", "held")
     yield Target("event loop held up", held, "<", 100_000, counts)

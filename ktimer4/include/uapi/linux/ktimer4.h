@@ -84,7 +84,8 @@ struct ktimer4_info {
  * into another time namespace. When the last of its mappings goes, as on exit
  * or exec, it is shut down and its memory is freed. Another process that holds
  * the descriptor may poll it and call INFO, OPEN and LIST; anything else gives
- * EPERM.
+ * EPERM. Its poll does none of the queue's work, so it reports POLLIN whenever
+ * the owner should fetch, even if no event comes of that.
  *
  * Fails with EBUSY after a first setup or a first timer, E2BIG if @max_timers
  * is above the limit, and EINVAL if @slack_ns is negative.
@@ -352,8 +353,9 @@ struct ktimer4_wait_fd {
  * @reserved: zero
  *
  * On a queue with KTIMER4_OWNED and a max_timers of 1, sends @signo each time
- * the slot fires. For a thread of another process, it does what the owner's
- * kill() would do at that moment. No signal is sent once the thread has run exec.
+ * the slot fires. For a thread of another process, it is sent like a kill()
+ * with the credentials that the owner has at that moment. No signal is sent once
+ * the thread has run exec.
  *
  * Fails with EINVAL on any other queue, EBUSY after a first such call or after
  * KTIMER4_IOC_GROW, ESRCH (no such thread), EPERM (the caller may not signal
