@@ -192,6 +192,18 @@ TEST_F(chan, waiter_follows_the_deadline_both_ways)
 	ASSERT_GE(waiter.returned_at, deadline);
 }
 
+TEST_F(chan, passed_deadline_wins_over_a_closed_descriptor)
+{
+	kt4_id id = new_chan(_metadata, &self->q, 0);
+	int closed = dup(self->q.fd);
+
+	ASSERT_EQ(0, close(closed));
+	ASSERT_EQ(0, kt4_reset(LIB, id, 1));
+	ASSERT_EQ(0, kt4_wait_fd(LIB, id, closed, POLLIN));
+	ASSERT_EQ(1, kt4_stop(LIB, id));
+	ASSERT_EQ(POLLNVAL, kt4_wait_fd(LIB, id, closed, POLLIN));
+}
+
 TEST_F(chan, signal_delete_and_shutdown_end_the_wait)
 {
 	int pipes[2];
