@@ -302,7 +302,7 @@ static void waits_for_a_new_timer_at_its_address(void)
 {
 	struct reused *reused = case_alloc(sizeof(*reused));
 
-	reused->wq = alloc_workqueue("ktimer4_cases", 0, 0);
+	reused->wq = alloc_workqueue("ktimer4_cases", WQ_UNBOUND, 0);
 	if (!CHECK(reused->wq))
 		return;
 	reused_start(reused);
