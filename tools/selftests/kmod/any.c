@@ -86,7 +86,8 @@ static void anys_free(void *anys)
 struct any *anys_new(enum kind kind, unsigned int flags, unsigned int count, any_fn *fn,
 		     void *data)
 {
-	struct any *anys = kvcalloc(count, sizeof(*anys), GFP_KERNEL | __GFP_NOFAIL);
+	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO | __GFP_NOFAIL;
+	struct any *anys = __vmalloc(array_size(count, sizeof(*anys)), gfp);
 
 	CHECK_EQ(devm_add_action(case_device, anys_free, anys), 0);
 	for (struct any *t = anys; t < anys + count; t++) {

@@ -11,7 +11,6 @@
 #include <linux/fs.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
-#include <linux/vmalloc.h>
 
 #include "cases.h"
 

@@ -8,6 +8,7 @@
 #include <linux/mm.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #define CPUS		4
 #define MS		NSEC_PER_MSEC
