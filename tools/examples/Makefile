@@ -10,9 +10,11 @@ programs += $(if $(guest),demo/clients demo/crowd)
 
 ifeq ($(guest),x86_64)
 programs += libuv io_uring
-packages := libuv1-dev liburing-dev
-# Linked statically, libuv warns of a user lookup that the example never makes.
-libuv-libs := -luv_a -Wl,--no-warnings
+packages := libuv1-dev liburing-dev pkgconf
+# Linked statically, libuv would warn of lookups that the example never makes.
+unused = -Wl,--wrap=$(1),--defsym=__wrap_$(1)=abort
+libuv-libs = $(shell pkg-config --libs libuv-static) \
+	     $(call unused,getpwuid_r) $(call unused,getgrgid_r)
 io_uring-libs := -luring
 endif
 
