@@ -62,8 +62,10 @@ static bool move_home(struct kt4_queue *q)
 {
 	struct kt4_base *local = q->host->local(q);
 
-	/* An isolated CPU takes no interrupt that another CPU is already set to take. */
-	if (local == q->home || (q->base.wake != KT4_NEVER && kt4_cpu_isolated(local->cpu)))
+	if (local == q->home)
+		return false;
+	/* An isolated CPU takes no interrupts for timers that were armed elsewhere. */
+	if ((q->shown_len || q->base.wake != KT4_NEVER) && kt4_cpu_isolated(local->cpu))
 		return false;
 	show_counts(q, 0, 0);
 	q->home = local;

@@ -3,8 +3,8 @@
 programs := bench
 bench-sources := $(wildcard *.c peers/*.c)
 scripts := suite.sh
-libs := -levent_core -lev -luv_a -luring -lm
-packages := libev-dev libevent-dev libuv1-dev liburing-dev
+libs = -levent_core -lev $(shell pkg-config --libs libuv-static) -luring -lm
+packages := libev-dev libevent-dev libuv1-dev liburing-dev pkgconf
 
 include ../rules.mk
 

@@ -64,7 +64,7 @@ for loop in libuv io_uring; do
 	if [ -e "$examples/$loop" ]; then
 		show "$examples/$loop"
 	else
-		echo "      $loop: skipped, as it is built only for x86-64"
+		echo "      $loop: skipped, as it is built only on x86-64 Debian"
 	fi
 done
 
