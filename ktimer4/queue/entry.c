@@ -64,8 +64,9 @@ static bool move_home(struct kt4_queue *q)
 
 	if (local == q->home)
 		return false;
-	/* An isolated CPU takes no interrupts for timers that were armed elsewhere. */
-	if ((q->shown_len || q->base.wake != KT4_NEVER) && kt4_cpu_isolated(local->cpu))
+	/* An isolated CPU takes no interrupts for timers that a housekeeping CPU has. */
+	if ((q->shown_len || q->base.wake != KT4_NEVER) && kt4_cpu_isolated(local->cpu) &&
+	    !kt4_cpu_isolated(q->home->cpu))
 		return false;
 	show_counts(q, 0, 0);
 	q->home = local;

@@ -137,7 +137,7 @@ void kt4_queue_set_offset(struct kt4_queue *q, s64 offset)
 		q->base.now += offset - q->base.slots.offset;
 		WRITE_ONCE(q->base.slots.offset, offset);
 		/* Whatever the entry is armed for, it is now armed for another time. */
-		q->base.wake = 0;
+		q->base.wake = -1;
 		q->base.adjust.next_sample = 0;
 		q->base.adjust.next_slice = 0;
 		q->marks.next_slice = 0;

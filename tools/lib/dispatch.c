@@ -169,8 +169,12 @@ static void leave(void *dispatcher)
 {
 	struct dispatcher *self = dispatcher;
 
-	if (self->q->own->open)
+	if (handler_depth)
 		handler_depth--;
+	/* In a child that the handler forked, the other dispatchers' stacks are gone. */
+	if (!self->q->own->open)
+		return;
+
 	word_lock(&self->q->own->dispatch_lock);
 	store(&self->running, 0);
 	*self->link = self->next;

@@ -303,6 +303,7 @@ static void replace_timer(struct subject *s, struct timer *new)
 	       "delete of kind %d gave %d, against the books", s->kind, pending);
 
 	s->timer = new;
+	s->armed = 0;
 	s->dying = false;
 }
 
