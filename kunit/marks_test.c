@@ -2,6 +2,7 @@
 /* Arming by marks, and taking them. */
 
 #include "fake.h"
+#include "queue/life.h"
 #include "queue/mapped.h"
 #include "queue/wait.h"
 
@@ -104,6 +105,24 @@ static void a_take_under_way_holds_later_timers_back(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), SLOTS - 1);
 }
 
+static void a_new_clock_does_not_end_a_take(struct kunit *test)
+{
+	struct fake_queue *fq = marked(test, SLOTS, T0 + 8 * SEC);
+
+	fq->watched = false;
+	fq->fake->cost = 4 * USEC;
+	fake_advance(fq->fake, T0 + 2 * SEC);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
+	fake_advance(fq->fake, fq->fake->now + MSEC);
+	KUNIT_ASSERT_TRUE(test, kt4_marks_taking(&fq->q->marks));
+
+	fq->woken = false;
+	fq->watched = true;
+	kt4_queue_set_offset(fq->q, SEC);
+	fake_advance(fq->fake, T0 + HOUR);
+	KUNIT_EXPECT_EQ(test, fq->fake->deliveries, SLOTS);
+}
+
 /* Its reader may have died before it could claim the event. */
 static void an_unclaimed_event_holds_no_take_up(struct kunit *test)
 {
@@ -140,6 +159,7 @@ static struct kunit_case marks_cases[] = {
 	KUNIT_CASE(marks_are_taken_in_slices),
 	KUNIT_CASE(an_absent_owner_still_gets_deadline_order),
 	KUNIT_CASE(a_take_under_way_holds_later_timers_back),
+	KUNIT_CASE(a_new_clock_does_not_end_a_take),
 	KUNIT_CASE(an_unclaimed_event_holds_no_take_up),
 	KUNIT_CASE(garbage_in_the_marks_loses_no_timer_in_the_heap),
 	{}

@@ -386,6 +386,24 @@ TEST_F(dispatch, delete_sync_waits_in_the_child_of_a_handler)
 	ASSERT_EQ(0, call.result);
 }
 
+/* _Fork() runs no pthread_atfork() handlers. */
+static void fork_and_return(void *child, const struct kt4_event *event __attribute__((unused)))
+{
+	*(pid_t *)child = _Fork();
+}
+
+TEST_F(dispatch, delete_sync_waits_after_a_handler_has_returned_in_a_child)
+{
+	pid_t child = -1;
+
+	armed_timer(&self->q, 0, 1);
+	kt4_dispatch(LIB, fork_and_return, &child, 0);
+	if (!child)
+		_exit(!delete_sync_waits_in_a_new_queue(self->q.ops));
+	ASSERT_LT(0, child);
+	ASSERT_EQ(0, reap(child));
+}
+
 TEST_F(dispatch, cancelled_handler_counts_as_returned)
 {
 	kt4_id id = armed_timer(&self->q, 0, 1);

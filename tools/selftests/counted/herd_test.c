@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "counted.h"
-#include "heaps.h"
 
 #define HERD	100000
 #define CROWD	1000000
@@ -20,11 +19,12 @@ static void make_stale(struct __test_metadata *_metadata, struct queue *q, kt4_i
 		       size_t count, int64_t instant, enum fate fate)
 {
 	int64_t start = kt4_now();
+	struct kt4_event event;
 
 	for (size_t i = 0; i < count; i++)
 		ASSERT_LE(0, queue_reset(q, ids[i], instant));
-	heap_marked_timers(q);
-	sleep_until(instant - 500 * MSEC - 2 * (kt4_now() - start));
+	/* Waiting in the queue lets it take the marks, and so put the herd in its heap. */
+	ASSERT_EQ(0, queue_next(q, &event, instant - 500 * MSEC - 2 * (kt4_now() - start)));
 	for (size_t i = 0; i < count; i++)
 		ASSERT_EQ(1, fate == STOPPED ? queue_stop(q, ids[i]) :
 					       queue_reset(q, ids[i], instant + 30 * SEC));

@@ -68,8 +68,15 @@ static void hammer(struct __test_metadata *_metadata, struct queue *q, int64_t o
 	int64_t end = kt4_deadline(10 * MSEC);
 	kt4_id *ids = armed_timers(q, 4, end, 0);
 
-	for (int i = 0; kt4_now() < end; i++)
+	for (int i = 0; kt4_now() < end; i++) {
 		ASSERT_LE(0, queue_reset(q, ids[i % 4], kt4_now() + offset));
+		/* A queue that nobody visits gets no more ticks. */
+		if (i % 16 == 0)
+			poll_until(q->fd, 0);
+	}
+	/* Nor does one that has an unread event and no watcher. */
+	for (int i = 0; i < 4; i++)
+		ASSERT_LE(0, queue_delete(q, ids[i]));
 	free(ids);
 }
 
