@@ -27,7 +27,8 @@ static void claim(struct kt4_queue *q, struct kt4_slot *const *slots, unsigned i
 			kt4_plain_claim(q, *slots++, now);
 		kt4_ready_prune(q);
 		/* Otherwise the last timer of a burst would cost a tick of its own. */
-		kt4_visit_promote(&visit);
+		if (q->base.heap.len == 1)
+			kt4_visit_promote(&visit);
 	}
 	kt4_plain_finish(&visit);
 }
