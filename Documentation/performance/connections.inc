@@ -1,2 +1,10 @@
 .. SPDX-License-Identifier: GPL-2.0-only
 .. Written by make bench-docs.
+
+How late the silent connections were closed, in counts:
+
+=========  ======  ======  ======
+subject       p50     p99     max
+=========  ======  ======  ======
+ktimer4    26,000  53,000  68,000
+=========  ======  ======  ======
