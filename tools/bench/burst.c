@@ -140,6 +140,8 @@ void run_stall_adjust(void)
 {
 	int64_t adjusts, len, patience;
 
+	if (cell.timers < 1000)
+		give_up("needs a thousand timers");
 	arm_far_off();
 	adjusts = module_counter("forced_adjusts");
 	len = module_counter("len");

@@ -212,7 +212,7 @@ static void arm_herd(void)
 
 	herd_behind = herd + US;
 	for (uint32_t timer = 0; timer < cell.timers; timer++) {
-		if (timer % 100 < SILENT_PERCENT) {
+		if (timer % 100 >= 100 - SILENT_PERCENT) {
 			add(timer, herd_behind, stamp(herd_behind));
 			doom(timer);
 			herd_behind += HERD_SPACING;
@@ -302,7 +302,7 @@ void run_mixed(void)
 	live = resident(cell.timers, sizeof(*live));
 	timer_of = resident(requests, sizeof(*timer_of));
 	spares = resident(cell.timers, sizeof(*spares));
-	job_open(2 * cell.timers);
+	job_open(2 * cell.timers + 1);
 	bursts(MIXED_LENGTH + MIXED_LONGEST + MAX_LAG, mixed_traffic);
 	job_close("mixed", requests);
 }

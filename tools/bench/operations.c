@@ -9,6 +9,8 @@
 /* No two deadlines of a loop tie, even in a peer that counts milliseconds. */
 #define STEP		MS
 #define WAKES		200
+/* The timers that check_calls() uses, some of which a small cell lacks. */
+#define CHECKED		3
 /* A linear peer gets as many operations as make about this many list steps. */
 #define LINEAR_STEPS	10000000
 #define LINEAR_MIN_OPS	16
@@ -143,7 +145,7 @@ static void await(bool among_all)
 
 static void choose(void)
 {
-	peer_choose(cell.timers + 1);
+	peer_choose(cell.timers + CHECKED);
 	expired = on_expiry;
 	script = resident(MAX(cell.timers, cell.ops), sizeof(*script));
 }
@@ -152,7 +154,7 @@ static void arm_all(void)
 {
 	int64_t start;
 
-	peer->open(cell.timers + 1);
+	peer->open(cell.timers + CHECKED);
 	write_arm();
 	start = now();
 	peer_run(replay_adds);
@@ -203,7 +205,10 @@ static void check_calls(void)
 	int64_t soon = now() + 50 * MS + (peer->linear ? cell.timers * US : 0);
 
 	due = soon + MS;
-	for (uint32_t timer = 0; timer < 3; timer++)
+	for (uint32_t timer = cell.timers; timer < CHECKED; timer++)
+		peer->add(timer, stamp(last));
+	peer_flush();
+	for (uint32_t timer = 0; timer < CHECKED; timer++)
 		peer->move(timer, stamp(timer ? soon : due));
 	peer->move(1, stamp(last));
 	peer_flush();
@@ -240,7 +245,7 @@ void run_arm_calls(void)
 	int64_t syscalls;
 
 	choose();
-	peer->open(cell.timers + 1);
+	peer->open(cell.timers + CHECKED);
 	write_arm();
 	syscalls = count_syscalls(replay_adds);
 	if (syscalls >= 0)
