@@ -29,7 +29,7 @@
 #define JOB_PEERS	"!(" VARIANTS ")"
 #define LIBRARY		"ktimer4|ktimer4-inproc"
 /* Those that put work off, and libev to compare them with. */
-#define LAZY_PEERS	LIBRARY "|lazy|libev"
+#define LAZY_PEERS	LIBRARY "|lazy|wheel*|libev"
 
 static const struct scenario {
 	void (*run)(void);
@@ -279,7 +279,7 @@ int main(int argc, char **argv)
 	if (optind < argc)
 		subject_patterns = argv[optind++];
 	for (int i = 0; optind < argc; i++)
-		sizes[i] = parse_count(argv[optind++], 1000);
+		sizes[i] = parse_count(argv[optind++], 1);
 
 	raise_limit(RLIMIT_NOFILE, 1 << 20);
 	raise_limit(RLIMIT_SIGPENDING, RLIM_INFINITY);

@@ -9,13 +9,14 @@
 
 const char *const peer_subjects[] = {
 	"ktimer4", "ktimer4-batch", "ktimer4-dispatch", "ktimer4-inproc", "ktimer4-plain",
-	"timerfd", "posix", "io_uring", "libuv", "libev", "libevent", "go", "lazy", "none", NULL
+	"timerfd", "posix", "io_uring", "libuv", "libev", "libevent", "go", "wheel", "wheel-us",
+	"lazy", "none", NULL
 };
 
 static const struct peer *const peers[] = {
 	&ktimer4_peer, &batch_peer, &dispatch_peer, &inproc_peer, &plain_peer,
 	&timerfd_peer, &posix_peer, &uring_peer, &libuv_peer, &libev_peer, &libevent_peer,
-	&go_peer, &lazy_peer, &none_peer
+	&go_peer, &wheel_peer, &wheel_us_peer, &lazy_peer, &none_peer
 };
 
 const struct peer *peer;
@@ -112,10 +113,10 @@ void poller_open(void)
 }
 
 /* Returns how many descriptors other than the source were ready. */
-unsigned int poller_wait(void (*ready)(uint32_t tag))
+unsigned int poller_wait(void (*ready)(uint32_t tag), int timeout_ms)
 {
 	static struct epoll_event events[256];
-	int count = epoll_wait(poller, events, ARRAY_SIZE(events), -1);
+	int count = epoll_wait(poller, events, ARRAY_SIZE(events), timeout_ms);
 	unsigned int others = 0;
 
 	if (count < 0 && errno != EINTR)
@@ -142,5 +143,5 @@ void poller_watch(int fd)
 
 bool poller_may_read(void)
 {
-	return source < 0 || poller_wait(NULL);
+	return source < 0 || poller_wait(NULL, -1);
 }

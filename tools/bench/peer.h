@@ -10,6 +10,7 @@
 union stamp {
 	int64_t ns;
 	uint64_t ms;
+	uint64_t ticks;
 	double seconds;
 	struct {
 		uint32_t sec, usec;
@@ -45,7 +46,7 @@ struct peer {
 
 extern const struct peer ktimer4_peer, batch_peer, dispatch_peer, inproc_peer, plain_peer,
 	timerfd_peer, posix_peer, uring_peer, libuv_peer, libev_peer, libevent_peer, go_peer,
-	lazy_peer, none_peer;
+	wheel_peer, wheel_us_peer, lazy_peer, none_peer;
 
 extern const char *const peer_subjects[];
 extern const struct peer *peer;
@@ -90,7 +91,7 @@ _Noreturn void go_replay(uint64_t units, uint32_t expiries);
 /* An epoll set that holds the source, for peers that bring no event loop. */
 void poller_open(void);
 void poller_add(int fd, uint32_t events, uint32_t tag);
-unsigned int poller_wait(void (*ready)(uint32_t tag));
+unsigned int poller_wait(void (*ready)(uint32_t tag), int timeout_ms);
 /* For peers with one descriptor, which they block on directly if there is no source. */
 void poller_watch(int fd);
 bool poller_may_read(void);

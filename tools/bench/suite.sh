@@ -26,7 +26,7 @@ operations='arm,memory,wake,churn,earlier,extend,expire,stall,stall-adjust,stall
 deferred='arm-calls,extend-marked,@(arm|churn|extend|earlier)-total,hold-up,tickers'
 kernel='kernel-@(init|arm|extend|restart|stop)'
 # Emulating a system call for each change would add minutes to the longer jobs.
-heaps='ktimer4,ktimer4-inproc,libev,libevent,go,lazy,none'
+heaps='ktimer4,ktimer4-inproc,libev,libevent,go,wheel*,lazy,none'
 
 kernel_expiries() {
 	run 'kernel-push*' '*' 1000 100000
@@ -44,7 +44,7 @@ part() {
 		;;
 	sizes)
 		run -o 20000 "$operations" '*' 1000
-		run -o 20000 "$operations" ktimer4,ktimer4-inproc,libev,lazy 1000000
+		run -o 20000 "$operations" ktimer4,ktimer4-inproc,libev,wheel,wheel-us,lazy 1000000
 		run stall-adjust,stall-close ktimer4-plain 1000000
 		;;
 	gateway)

@@ -21,7 +21,7 @@ static void none_remove(uint32_t timer)
 
 static void none_wait(void)
 {
-	poller_wait(NULL);
+	poller_wait(NULL, -1);
 }
 
 const struct peer none_peer = {

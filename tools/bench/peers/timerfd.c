@@ -38,7 +38,7 @@ static void tfd_remove(uint32_t timer)
 
 static void tfd_wait(void)
 {
-	poller_wait(expired);
+	poller_wait(expired, -1);
 }
 
 static void tfd_wait_for(uint32_t timer)

@@ -23,10 +23,12 @@ PEERS = (
     "libev",
     "libevent",
     "go",
+    "wheel",
+    "wheel-us",
     "lazy",
 )
 # These wait in whole milliseconds or jiffies, and so wake less often.
-COARSE = ("libuv", "libev", "libevent", "go", "timer_list")
+COARSE = ("libuv", "libev", "libevent", "go", "wheel", "timer_list")
 KERNEL = ("ktimer4", "hrtimer", "timer_list")
 HEAPS = tuple(
     f"{arity}-ary{offset}" for arity in (2, 4, 8) for offset in ("", "-offset")
