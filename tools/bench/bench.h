@@ -22,6 +22,7 @@ struct cell {
 	uint32_t timers;
 	uint32_t ops;			/* in one trial */
 	unsigned int trials;
+	bool shares_cpu;		/* with the other subjects of its workload */
 };
 
 extern struct cell cell;
@@ -43,6 +44,7 @@ _Noreturn void call_failed(const char *call, int error);
 
 /* measure.c */
 int64_t now(void);
+int64_t cpu_time(void);
 void sleep_until(int64_t deadline);
 void settle(void);
 void pin(unsigned int nth_cpu);

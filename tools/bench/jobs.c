@@ -9,6 +9,7 @@
 #include "peer.h"
 
 #define MAX_LAG			(250 * MS)
+#define STAGGER			(30 * MS)
 #define TIMEOUTS		3	/* the length of a job */
 
 #define GATEWAY_TIMEOUT		(10 * SEC)
@@ -46,6 +47,12 @@ static void on_expiry(uint32_t timer)
 	peer_release(timer);
 }
 
+/* Where cells share a CPU, only a process's own time is its own. */
+static int64_t spent(void)
+{
+	return cell.shares_cpu ? cpu_time() : busy_time();
+}
+
 static void job_open(uint32_t capacity)
 {
 	peer_choose(capacity);
@@ -55,7 +62,10 @@ static void job_open(uint32_t capacity)
 	expired = on_expiry;
 	source_open();
 	peer->open(capacity);
-	busy_before = busy_time();
+	/* In step, some neighbours would always ride on the others' wake-ups. */
+	if (cell.shares_cpu)
+		sleep_until(now() + cell.variant * STAGGER);
+	busy_before = spent();
 	start = now();
 	arrival = start;
 }
@@ -103,9 +113,12 @@ static void job_close(const char *workload, uint64_t units)
 	if (peer == &go_peer)
 		go_replay(units, doomed_count);
 	if (busy_before >= 0)
-		report(workload, "busy", (double)(busy_time() - busy_before) / units);
+		report(workload, "busy", (double)(spent() - busy_before) / units);
 	if (peer != &none_peer && expired_count != doomed_count)
 		fail("%u timers expired, not %u", expired_count, doomed_count);
+	/* The neighbours would decide these. */
+	if (cell.shares_cpu)
+		return;
 	report_lateness(workload, samples, expired_count);
 	report(workload, "held", source_held);
 }

@@ -21,6 +21,7 @@
 #include "peer.h"
 
 #define MAX_COUNT	8000000
+#define MAX_SUBJECTS	32
 #define CELL_SECONDS	600
 
 /* Subjects that differ from ktimer4 in one call run only where that call counts. */
@@ -102,6 +103,7 @@ const char *wanted_list(void)
 	static char list[256];
 	char *end = list;
 
+	*end = 0;
 	for (const char *const *name = scenario->workloads; *name; name++)
 		if (wanted(*name))
 			end += sprintf(end, "%s%s", end == list ? "" : ",", *name);
@@ -182,20 +184,25 @@ void call_failed(const char *call, int error)
 	fail("%.*s: %s", name_len, call, strerror(error));
 }
 
-static void run_cell(void)
+static pid_t start_cell(void)
 {
 	pid_t child;
-	int status;
 
 	fflush(stdout);
 	child = SYS(fork());
-	if (!child) {
-		/* A lost timer would be awaited for ever. */
-		alarm(CELL_SECONDS);
-		pin(0);
-		scenario->run();
-		exit(EXIT_SUCCESS);
-	}
+	if (child)
+		return child;
+	/* A lost timer would be awaited for ever. */
+	alarm(CELL_SECONDS);
+	pin(0);
+	scenario->run();
+	exit(EXIT_SUCCESS);
+}
+
+static void await_cell(pid_t child)
+{
+	int status;
+
 	SYS(waitpid(child, &status, 0));
 	if (WIFSIGNALED(status))
 		print_text("error", strsignal(WTERMSIG(status)));
@@ -206,22 +213,33 @@ static void run_cell(void)
 
 static void run_scenario(void)
 {
-	bool any = false;
+	pid_t children[MAX_SUBJECTS] = {};
 
-	for (const char *const *name = scenario->workloads; *name; name++)
-		any |= wanted(*name);
-	for (cell.variant = 0; any && scenario->family[cell.variant]; cell.variant++) {
-		cell.name = scenario->family[cell.variant];
-		if (matches(scenario->subjects, cell.name) && matches(subject_patterns, cell.name))
-			run_cell();
+	if (!*wanted_list())
+		return;
+	for (cell.variant = 0; (cell.name = scenario->family[cell.variant]); cell.variant++) {
+		if (!matches(scenario->subjects, cell.name) ||
+		    !matches(subject_patterns, cell.name))
+			continue;
+		if (cell.shares_cpu)
+			children[cell.variant] = start_cell();
+		else
+			await_cell(start_cell());
 	}
+	for (cell.variant = 0; (cell.name = scenario->family[cell.variant]); cell.variant++)
+		if (children[cell.variant])
+			await_cell(children[cell.variant]);
 }
 
 static _Noreturn void usage(FILE *to, int status)
 {
-	fputs("Usage: bench [-o OPS] [-t TRIALS] [-r ROUNDS] WORKLOADS [SUBJECTS [TIMERS...]]\n\n"
-	      "WORKLOADS and SUBJECTS are globs with commas between them. TIMERS and OPS, the\n"
-	      "operations in a trial, are 100000 by default. Each round visits every subject.\n\n",
+	fputs("Usage: bench [OPTION...] WORKLOADS [SUBJECTS [TIMERS...]]\n\n"
+	      "WORKLOADS and SUBJECTS are globs with commas between them. TIMERS is 100000 by\n"
+	      "default.\n\n"
+	      "  -o OPS     operations in a trial; 100000 by default\n"
+	      "  -t TRIALS  trials in each process\n"
+	      "  -r ROUNDS  rounds, each of which visits every subject\n"
+	      "  -s         run a job's subjects side by side, and measure their CPU time\n\n",
 	      to);
 	for (const struct scenario *s = scenarios; s < scenarios + ARRAY_SIZE(scenarios); s++) {
 		for (const char *const *name = s->workloads; *name; name++)
@@ -263,13 +281,15 @@ int main(int argc, char **argv)
 	uint32_t rounds = 1, sizes[16] = { 100000 };
 	int option;
 
-	while ((option = getopt(argc, argv, "o:t:r:h")) != -1) {
+	while ((option = getopt(argc, argv, "o:t:r:sh")) != -1) {
 		if (option == 'o')
 			cell.ops = parse_count(optarg, 1);
 		else if (option == 't')
 			cell.trials = parse_count(optarg, 1);
 		else if (option == 'r')
 			rounds = parse_count(optarg, 1);
+		else if (option == 's')
+			cell.shares_cpu = true;
 		else
 			usage(option == 'h' ? stdout : stderr, option == 'h' ? 0 : 2);
 	}

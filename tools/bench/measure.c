@@ -15,12 +15,22 @@
 
 uint64_t random_state = 1;
 
-int64_t now(void)
+static int64_t read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return time.tv_sec * SEC + time.tv_nsec;
+}
+
+int64_t now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t cpu_time(void)
+{
+	return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 void sleep_until(int64_t deadline)

@@ -13,7 +13,8 @@
 #   connections  the gateway example, with real connections
 #   kernel       the kernel API, and the heap alone
 #   native       what makes no system call, repeated for a clock that is noisy
-#   host         threads on an in-process queue, which needs no module
+#   host         operations and threads on an in-process queue, which needs no module
+#   host-jobs    the jobs likewise, in CPU time
 #   direct       everything, for a real machine
 
 status=0
@@ -27,6 +28,7 @@ deferred='arm-calls,extend-marked,@(arm|churn|extend|earlier)-total,hold-up,tick
 kernel='kernel-@(init|arm|extend|restart|stop)'
 # Emulating a system call for each change would add minutes to the longer jobs.
 heaps='ktimer4,ktimer4-inproc,libev,libevent,go,wheel*,lazy,none'
+on_host='ktimer4-inproc,libev,wheel*'
 
 kernel_expiries() {
 	run 'kernel-push*' '*' 1000 100000
@@ -63,15 +65,19 @@ part() {
 		run 'heap-*'
 		;;
 	native)
-		run -r 3 -t 3 -o 300000 extend,churn ktimer4,libuv,libev,lazy 1000 100000
-		run -t 5 -o 300000 extend,churn ktimer4,libuv,libev,lazy 1000000
+		run -r 3 -t 3 -o 300000 extend,churn ktimer4,libuv,libev,wheel,lazy 1000 100000
+		run -t 5 -o 300000 extend,churn ktimer4,libuv,libev,wheel,lazy 1000000
 		run -r 2 -t 3 -o 200000 "$kernel" '*' 1000 100000 1000000
 		run -r 2 -t 2 -o 200000 'heap-*' '*' 1000 100000 1000000
 		run -r 3 -t 5 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
 		run -t 5 -o 1000000 threads ktimer4 1000
 		;;
 	host)
+		run -r 5 -t 3 -o 300000 arm,extend,churn "$on_host"
 		run -r 3 -t 5 -o 1000000 threads ktimer4-inproc 1000
+		;;
+	host-jobs)
+		run -s 'gateway*,worker,mixed' "$on_host,none"
 		;;
 	direct)
 		run -r 3 -t 3 "$operations,$kernel,kernel-stop-total,heap-*" '*' 1000 100000

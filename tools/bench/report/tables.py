@@ -185,6 +185,18 @@ def native(results: Results) -> str:
     return text + table("Million operations a second", headers, rows)
 
 
+def host(results: Results) -> str:
+    if results.direct:
+        return ""
+    calls = [Column(name, name, clock="host") for name in ("extend", "churn", "arm")]
+    whole = [Column(job.removeprefix("gateway-"), job, clock="host") for job in JOBS]
+    return grid(
+        results, f"On the host, ns per operation, {STANDARD:,} timers", PEERS, calls
+    ) + grid(
+        results, "On the host, ns of CPU time per packet or message", PEERS, whole
+    )
+
+
 def stalls(results: Results) -> str:
     text = ""
     for workload, when in (
@@ -390,6 +402,7 @@ def sections(results: Results, targets: Sequence[Target]) -> dict[str, str]:
         operations,
         deferred,
         native,
+        host,
         stalls,
         kernel,
         callbacks,
