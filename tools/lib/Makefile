@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: MIT
 
 soname := libktimer4.so.1
-heap := ../../ktimer4/heap
-shared := $(wildcard *.c process/*.c) heap.c
+schedule := ../../ktimer4/schedule
+shared := $(wildcard *.c process/*.c) tree.c schedule.c
 # With -fexceptions, a clean-up costs nothing until it runs, and runs for C++ exceptions too.
-cflags := -fPIC -fexceptions -I$(heap)
+cflags := -fPIC -fexceptions -I$(schedule)
 # The fast paths read a thread-local variable, which must not cost a call.
 cflags += -ftls-model=initial-exec
 cflags += $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
 
 include ../rules.mk
 
-# The in-process back end uses the module's heap.
-vpath heap.c $(heap)
-$(out)/heap.o: cflags += -fvisibility=hidden
+# Both back ends run the same schedule.
+vpath %.c $(schedule)
+$(out)/tree.o $(out)/schedule.o: cflags += -fvisibility=hidden
 
 all: $(library)
 $(library): $(all-objects)

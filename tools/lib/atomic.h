@@ -3,13 +3,7 @@
 #ifndef KT4_ATOMIC_H
 #define KT4_ATOMIC_H
 
-#include <linux/types.h>
-#include <stdbool.h>
-
-#define likely(condition)	__builtin_expect(!!(condition), 1)
-#define unlikely(condition)	__builtin_expect(!!(condition), 0)
-#define always_inline		__attribute__((__always_inline__))
-#define noinline		__attribute__((__noinline__))
+#include "os.h"
 
 #define load(word)			__atomic_load_n(word, __ATOMIC_RELAXED)
 #define load_acquire(word)		__atomic_load_n(word, __ATOMIC_ACQUIRE)
@@ -18,7 +12,10 @@
 #define store_release(word, value)	__atomic_store_n(word, value, __ATOMIC_RELEASE)
 #define store_seq_cst(word, value)	__atomic_store_n(word, value, __ATOMIC_SEQ_CST)
 #define exchange(word, value)		__atomic_exchange_n(word, value, __ATOMIC_SEQ_CST)
-#define set_bits(word, bits)		__atomic_fetch_or(word, bits, __ATOMIC_SEQ_CST)
+#define add(word, value)		__atomic_fetch_add(word, value, __ATOMIC_SEQ_CST)
+
+/* Orders this thread's accesses for a visit that interrupts it, as a poll in a signal handler. */
+#define compiler_barrier()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /* Store @value if *@word is *@expected. If not, update *@expected. */
 static inline bool compare_swap(__u64 *word, __u64 *expected, __u64 value)

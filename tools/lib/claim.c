@@ -3,14 +3,6 @@
 #include "claim.h"
 #include "timer.h"
 
-/*
- * kt4_next() saves what is left of a fetch as a batch, which all threads share.
- * The cursor moves past a candidate only once that has been tried, and names its
- * batch. So a late store to it repeats some work, but never skips an event.
- */
-#define CURSOR_LEFT	0xffULL		/* how many candidates have yet to be tried */
-#define BATCH_CHANGING	0x01ULL		/* a thread is writing the candidates */
-
 /* Fill in a ticker's count, and return its next tick. */
 static int64_t count_ticks(struct kt4_event *event, int64_t period, int64_t now)
 {
@@ -21,22 +13,22 @@ static int64_t count_ticks(struct kt4_event *event, int64_t period, int64_t now)
 	return time_add(event->deadline_ns + missed * period, period);
 }
 
-static inline always_inline void claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag,
-					      __u64 when, struct kt4_event *event)
+static __always_inline void claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
+					 struct kt4_event *event)
 {
 	uint32_t number = id_number(q, id);
 	struct ktimer4_slot *slot = &q->slots[number];
 
 	describe(event, id, load(&slot->data), when);
-	tag &= ~TAG_HELD;
 	if (tag & TAG_ONCE) {
 		kt4__delete_unlock(q, number, tag);
 	} else if (tag & TAG_PERIODIC) {
-		rearm_unlock(q, number, tag,
-			     count_ticks(event, q->own->extras[number].period, queue_clock(q)));
+		/* Only shutdown fails a sync, and that ends the timer. */
+		kt4__arm_unlock(q, number, tag,
+				count_ticks(event, q->board->spare[number], queue_clock(q)));
 	} else {
 		store(&slot->when, KTIMER4_IDLE);
-		word_unlock(&slot->tag, tag);
+		slot_unlock(q, number, tag & ~TAG_LATE);
 	}
 }
 
@@ -47,113 +39,83 @@ void kt4__claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
 }
 
 /* The back end leaves a fired word alone, so the lock is enough to keep it still. */
-static inline always_inline bool claim_locked(struct kt4_queue *q, kt4_id id, __u64 when,
-					      struct kt4_event *event)
+bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_event *event)
 {
 	uint32_t number = id_number(q, id);
 	__u64 tag;
 
 	if (slot_lock(q, id, &tag))
 		return false;
-	if (slot_when(q, number, tag) != when || tag & TAG_CHAN) {
-		word_unlock(&q->slots[number].tag, tag);
+	if (slot_when(q, number) != when || tag & TAG_CHAN) {
+		slot_unlock(q, number, tag);
 		return false;
 	}
 	claim_unlock(q, id, tag, when, event);
 	return true;
 }
 
-bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_event *event)
+static inline struct ktimer4_candidate candidate_at(const struct ktimer4_board *board, __u64 cursor)
 {
-	return claim_locked(q, id, when, event);
+	const struct ktimer4_candidate *from = &board->ready[cursor & KTIMER4_BATCH_COUNT];
+
+	return (struct ktimer4_candidate){
+		.when = load_acquire(&from->when),
+		.slot = load_acquire(&from->slot),
+	};
 }
 
-static bool claim_found(struct kt4_queue *q, const struct ktimer4_candidate *found,
-			struct kt4_event *event)
+unsigned int kt4__candidates(const struct kt4_queue *q, struct ktimer4_candidate *to, __u64 *batch)
 {
-	return claim(q, found->slot, load_acquire(&q->slots[found->slot].tag), found->when, event);
+	const struct ktimer4_board *board = q->board;
+	unsigned int count = 0;
+
+	if (!queue_limit(q))
+		return 0;
+	*batch = load_acquire(&board->batch);
+	for (__u64 cursor = cursor_in(q, *batch); cursor < *batch; cursor++)
+		to[count++] = candidate_at(board, cursor);
+	/* If a visit is changing them, a fetch waits for it. */
+	return load(&board->batch) == *batch ? count : 0;
 }
 
-/* Leave the candidates from @found to @end for later calls, unless another thread is doing so. */
-static void save_candidates(struct kt4_queue *q, const struct ktimer4_candidate *found,
-			    const struct ktimer4_candidate *end)
+/* Try the candidate at the cursor. Returns 1 with its event, 0 if it has none, or -ENOENT. */
+static __always_inline int try_next(struct kt4_queue *q, struct kt4_event *event, bool solo)
 {
-	__u64 batch = load(&q->batch) & ~BATCH_CHANGING;
-	uint32_t left = 0;
+	const struct ktimer4_board *board = q->board;
+	__u64 batch = load_acquire(&board->batch), cursor = cursor_in(q, batch);
+	struct ktimer4_candidate found;
+	bool claimed;
 
-	if (!compare_swap(&q->batch, &batch, batch | BATCH_CHANGING))
-		return;
-	for (; end > found; left++) {
-		end--;
-		store_release(&q->candidates[left].when, end->when);
-		store_release(&q->candidates[left].slot, end->slot);
-	}
-	batch += CURSOR_LEFT + 1;
-	store_release(&q->batch, batch);
-	store_release(&q->cursor, batch + left);
-}
-
-/* Read the candidate at @cursor. Returns false if there is none, or its batch has gone. */
-static inline bool saved_candidate(const struct kt4_queue *q, __u64 cursor, uint32_t *number,
-				   __u64 *when)
-{
-	__u64 left = cursor & CURSOR_LEFT;
-
-	if (unlikely(!left))
-		return false;
-	*number = load_acquire(&q->candidates[left - 1].slot);
-	*when = load_acquire(&q->candidates[left - 1].when);
-	return load(&q->batch) == cursor - left;
-}
-
-static noinline int fetch_and_claim(struct kt4_queue *q, struct kt4_event *event, int64_t until)
-{
-	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
-	int count, i;
-
-	do {
-		count = fetch(q, found, until);
-		if (count <= 0)
-			return count;
-		for (i = 0; i < count && !claim_found(q, &found[i], event);)
-			i++;
-	} while (i == count);
-
-	if (++i < count)
-		save_candidates(q, found + i, found + count);
-	return 1;
+	if (unlikely(cursor >= batch))
+		return -ENOENT;
+	found = candidate_at(board, cursor);
+	if (unlikely(load(&board->batch) != batch))
+		return 0;
+	claimed = claim(q, found.slot, load_acquire(&q->slots[found.slot].tag), found.when, event,
+			solo);
+	cursor_move(q, cursor + 1, batch);
+	return claimed;
 }
 
 static noinline int next_slow(struct kt4_queue *q, struct kt4_event *event, int64_t until)
 {
-	__u64 cursor = load_acquire(&q->cursor), when;
-	uint32_t number;
+	int ret = events_enter(q, until > 0);
 
-	while (saved_candidate(q, cursor, &number, &when) && number < queue_limit(q)) {
-		kt4_id id = tag_id(load(&q->slots[number].tag), number);
-		bool claimed = claim_locked(q, id, when, event);
-
-		store_release(&q->cursor, --cursor);
-		if (claimed)
-			return 1;
+	while (ret > 0) {
+		do {
+			ret = !queue_limit(q) ? -ENOENT :
+			      q->solo ? try_next(q, event, true) : try_next(q, event, false);
+		} while (!ret);
+		if (ret > 0)
+			break;
+		ret = queue_error(q) ?: fetched(q, q->backend->fetch(q, until));
 	}
-	return fetch_and_claim(q, event, until);
+	return ret;
 }
 
-/* The common case needs no stack frame. */
 int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns)
 {
-	__u64 cursor = load_acquire(&q->cursor), when;
-	struct ktimer4_slot *slot;
-	uint32_t number;
-
-	if (unlikely(!saved_candidate(q, cursor, &number, &when)))
-		return fetch_and_claim(q, event, until_ns);
-	if (unlikely(!slot_is_lockless(q, number)))
-		return next_slow(q, event, until_ns);
-	slot = &q->slots[number];
-	if (unlikely(!claim_lockless(slot, number, load_acquire(&slot->tag), when, event)))
-		return next_slow(q, event, until_ns);
-	store_release(&q->cursor, cursor - 1);
-	return 1;
+	if (likely(fast_or_slow(q, 0, 0, try_next, q, event) > 0))
+		return 1;
+	return next_slow(q, event, until_ns);
 }

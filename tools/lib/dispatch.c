@@ -18,11 +18,13 @@
  *
  * If a timer fires while its handler is running, the dispatcher that finds it
  * holds the event back: it makes the word dead, so that the back end stops offering
- * it but still releases its waiters. The handler's thread puts it back. If that
- * thread was only about to claim the same event, it takes it all the same.
+ * it but still releases its waiters, and keeps the fired word in the slot's key. The
+ * handler's thread puts it back. If that thread was only about to claim the same
+ * event, it takes it all the same.
  */
 
 #include <pthread.h>
+#include <sys/param.h>
 
 #include "claim.h"
 #include "timer.h"
@@ -77,11 +79,9 @@ static bool hold_event(struct kt4_queue *q, kt4_id id, __u64 when)
 	if (slot_lock(q, id, &tag))
 		return false;
 	held = compare_swap(&q->slots[number].when, &when, KTIMER4_DEAD);
-	if (held) {
-		q->own->extras[number].held = when;
-		tag |= TAG_HELD;
-	}
-	word_unlock(&q->slots[number].tag, tag);
+	if (held)
+		store(&q->slots[number].key, when);
+	slot_unlock(q, number, tag);
 	return held;
 }
 
@@ -93,11 +93,10 @@ static void put_event_back(struct kt4_queue *q, kt4_id id)
 
 	if (slot_lock(q, id, &tag))
 		return;
-	if (tag & TAG_HELD)
-		rearm_unlock(q, number, tag & ~TAG_HELD,
-			     q->own->extras[number].held & ~KTIMER4_FIRED);
+	if (load(&q->slots[number].when) == KTIMER4_DEAD)
+		kt4__arm_unlock(q, number, tag, slot_when(q, number) & ~KTIMER4_FIRED);
 	else
-		word_unlock(&q->slots[number].tag, tag);
+		slot_unlock(q, number, tag);
 }
 
 /* Drop dispatch_lock, and release what has waited for @self to move on to what it now runs. */
@@ -112,7 +111,7 @@ static void unlock_and_release(struct dispatcher *self)
 		self->held = 0;
 	if (awaited)
 		store(&own->handlers_returned, own->handlers_returned + 1);
-	word_unlock(&own->dispatch_lock, 0);
+	queue_unlock(self->q, &own->dispatch_lock, 0);
 
 	if (awaited)
 		kt4__futex_wake(&own->handlers_returned);
@@ -125,7 +124,7 @@ static noinline bool begin_carefully(struct dispatcher *self, kt4_id id, __u64 w
 	struct kt4_queue *q = self->q;
 	struct dispatcher *other;
 
-	word_lock(&q->own->dispatch_lock);
+	queue_lock(q, &q->own->dispatch_lock);
 	store(&self->running, 0);
 	other = find_running(q, id);
 	if (!other)
@@ -138,9 +137,13 @@ static noinline bool begin_carefully(struct dispatcher *self, kt4_id id, __u64 w
 }
 
 /* Move on to @id, whose word was @when. Returns false if another thread is running it. */
-static inline bool begin(struct dispatcher *self, kt4_id id, __u64 when)
+static __always_inline bool begin(struct dispatcher *self, kt4_id id, __u64 when, bool solo)
 {
 	if (likely(!load(&self->careful))) {
+		if (solo) {
+			store(&self->running, id);
+			return true;
+		}
 		store_seq_cst(&self->running, id);
 		if (likely(!load_seq_cst(&self->careful)))
 			return true;
@@ -152,7 +155,7 @@ static void join(struct dispatcher *self)
 {
 	struct unforked *own = self->q->own;
 
-	word_lock(&own->dispatch_lock);
+	queue_lock(self->q, &own->dispatch_lock);
 	self->next = own->dispatchers;
 	self->link = &own->dispatchers;
 	if (self->next)
@@ -160,7 +163,7 @@ static void join(struct dispatcher *self)
 	own->dispatchers = self;
 	/* ThreadSanitizer is told only of the order that locks make. */
 	self->careful = self->next || tsan_present();
-	word_unlock(&own->dispatch_lock, 0);
+	queue_unlock(self->q, &own->dispatch_lock, 0);
 	handler_depth++;
 }
 
@@ -175,7 +178,7 @@ static void leave(void *dispatcher)
 	if (!self->q->own->open)
 		return;
 
-	word_lock(&self->q->own->dispatch_lock);
+	queue_lock(self->q, &self->q->own->dispatch_lock);
 	store(&self->running, 0);
 	*self->link = self->next;
 	if (self->next)
@@ -183,43 +186,108 @@ static void leave(void *dispatcher)
 	unlock_and_release(self);
 }
 
-/* Returns how many of the candidates from @found to @end still had an event for us. */
-static int run_batch(struct kt4_queue *q, const struct ktimer4_candidate *found,
-		     const struct ktimer4_candidate *end, kt4_handler *handler, void *arg)
+/* A call's handler, and the candidates that it is to be run on. */
+struct round {
+	kt4_handler *handler;
+	void *arg;
+	__u64 latest;		/* the word of the last deadline to handle, once fired */
+	bool left_some;		/* since they were later */
+	__u64 batch;
+	unsigned int count;
+	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
+};
+
+static __always_inline int run_handlers(struct dispatcher *self, struct round *round, bool solo)
 {
-	struct dispatcher self = { .q = q };
+	const struct ktimer4_candidate *found = round->found, *end = found + round->count;
+	struct kt4_queue *q = self->q;
 	struct kt4_event event;
 	int handled = 0;
 
-	join(&self);
-	pthread_cleanup_push(leave, &self);
 	/* A handler may shut the queue down, or fork. */
 	for (; found < end && found->slot < queue_limit(q); found++) {
 		uint32_t number = found->slot;
 		__u64 tag = load_acquire(&q->slots[number].tag);
 
-		if (likely(begin(&self, tag_id(tag, number), found->when) &&
-			   claim(q, number, tag, found->when, &event))) {
-			handler(arg, &event);
+		if (unlikely(found->when > round->latest)) {
+			round->left_some = true;
+		} else if (likely(begin(self, tag_id(tag, number), found->when, solo) &&
+				  claim(q, number, tag, found->when, &event, solo))) {
+			round->handler(round->arg, &event);
 			handled++;
 		}
 	}
-	pthread_cleanup_pop(true);
 	return handled;
+}
+
+/* Returns how many of the candidates still had an event for us. */
+static int run_round(struct kt4_queue *q, struct round *round)
+{
+	struct dispatcher self = { .q = q };
+	int handled;
+
+	join(&self);
+	pthread_cleanup_push(leave, &self);
+	handled = q->solo ? run_handlers(&self, round, true) : run_handlers(&self, round, false);
+	pthread_cleanup_pop(true);
+	if (!round->left_some && queue_limit(q))
+		cursor_move(q, round->batch, round->batch);
+	return handled;
+}
+
+/* Whether a fetch at @now, or with KT4_NEVER at this moment, may add to @count candidates. */
+static bool fetch_would_add(const struct kt4_queue *q, unsigned int count, int64_t now)
+{
+	if (count == KTIMER4_FETCH_MAX)
+		return false;
+	if (now != KT4_NEVER)
+		return queue_limit(q) && load(&q->board->call) <= now;
+	return !count || load(&q->board->due) <= queue_clock(q);
+}
+
+/* Handle deadlines up to @now, or with KT4_NEVER wait for any up to @until. */
+static int dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t now,
+		    int64_t until)
+{
+	int ret = events_enter(q, until > 0);
+	struct round round;
+
+	round.handler = handler;
+	round.arg = arg;
+	round.latest = KTIMER4_FIRED | now;
+	round.left_some = false;
+	while (ret > 0) {
+		round.count = kt4__candidates(q, round.found, &round.batch);
+		if (fetch_would_add(q, round.count, now)) {
+			ret = now != KT4_NEVER ? q->backend->fetch_due(q, now) :
+						 q->backend->fetch(q, until);
+			if (fetched(q, ret) <= 0)
+				return ret;
+			round.count = kt4__candidates(q, round.found, &round.batch);
+		} else if (!round.count) {
+			return 0;
+		}
+		ret = round.count ? run_round(q, &round) : 0;
+		if (ret || round.left_some)
+			return ret;
+		ret = queue_error(q) ?: 1;
+	}
+	return ret;
 }
 
 int kt4_dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t until_ns)
 {
-	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
-	int count, handled;
+	return dispatch(q, handler, arg, KT4_NEVER, until_ns);
+}
 
-	do {
-		count = fetch(q, found, until_ns);
-		if (count <= 0)
-			return count;
-		handled = run_batch(q, found, found + count, handler, arg);
-	} while (!handled);
-	return handled;
+int kt4_dispatch_at(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t now_ns)
+{
+	const struct ktimer4_board *board = q->board;
+
+	if (likely(board_is_open(q) && now_ns < load_acquire(&board->call) &&
+		   load(&board->batch) == load(&q->cursor)))
+		return 0;
+	return dispatch(q, handler, arg, MAX(now_ns, 0), 0);
 }
 
 static void wait_for_handler(struct kt4_queue *q, kt4_id id)
@@ -243,7 +311,8 @@ int kt4_delete_sync(struct kt4_queue *q, kt4_id id)
 {
 	int ret = kt4_delete(q, id);
 
-	if (id && ret != -ECHILD && !handler_depth)
+	/* A solo queue's handlers run in the only thread that may call this. */
+	if (id && ret != -ECHILD && !q->solo && !handler_depth)
 		wait_for_handler(q, id);
 	return ret;
 }

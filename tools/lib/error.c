@@ -40,7 +40,8 @@ const char *kt4_strerror(int error)
 	case -ENOENT:
 		return "no such timer: it has been deleted, or belongs to another queue";
 	case -EINVAL:
-		return "an option, time or signal is out of range, or the timer is not a channel";
+		return "an option, time or signal is out of range, or the call is for another "
+		       "kind of timer or queue";
 	case -EOPNOTSUPP:
 		return "the queue's clock is real: open it with KT4_MANUAL_CLOCK to advance it";
 	case -EINTR:
@@ -48,7 +49,10 @@ const char *kt4_strerror(int error)
 	case -ESRCH:
 		return "the watchdog's thread does not exist: name it by its gettid()";
 	case -EPERM:
-		return "no permission to signal that thread: open the watchdog as its user";
+		return "another thread owns this one-thread queue, and must call kt4_disown(); or "
+		       "no permission to signal the watchdog's thread: open it as that user";
+	case -EBUSY:
+		return "a handler of this queue is running: call after kt4_dispatch() has returned";
 	case -ESHUTDOWN:
 		return "the queue has been shut down: close it, and open another";
 	case -ECHILD:

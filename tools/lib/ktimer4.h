@@ -22,7 +22,8 @@ extern "C" {
  * is pending but never fires. A timer is pending from its arming until its
  * event is taken; a running ticker always is.
  *
- * All calls but the two that close are thread-safe. What a thread did before it
+ * All calls but the two that close are thread-safe, though a KT4_ONE_THREAD queue
+ * refuses most of them to other threads than its owner. What a thread did before it
  * armed a timer is visible to the thread that takes the event. Only
  * kt4_watchdog_lapsed() is async-signal-safe.
  *
@@ -37,6 +38,7 @@ extern "C" {
 #define KT4_FALLBACK		(1U << 0)
 #define KT4_IN_PROCESS		(1U << 1)
 #define KT4_MANUAL_CLOCK	(1U << 2)
+#define KT4_ONE_THREAD		(1U << 3)
 
 /* What kt4_backend() returns */
 #define KT4_BACKEND_MODULE	0
@@ -58,8 +60,9 @@ typedef uint64_t kt4_id;
  * struct kt4_options - how to open a queue; zero means the default
  * @max_timers: the most timers at once; 1,048,576 by default. Memory is spent
  *	only on the most that the queue has held.
- * @slack_ns: a timer may fire as late as the next multiple of this, so that
- *	neighbours share a wake-up; none by default
+ * @slack_ns: how long the first timer may be overdue before the queue wakes the
+ *	program for it; none by default. A call that does not block still sees
+ *	every timer that is due, so timers are served on wake-ups that happen anyway.
  * @flags: any of those below; with none, the queue needs the module
  * @reserved: zero
  *
@@ -70,6 +73,11 @@ typedef uint64_t kt4_id;
  *
  * KT4_MANUAL_CLOCK runs it in this process, on a clock that starts at one
  * second and that only kt4_advance() moves.
+ *
+ * KT4_ONE_THREAD gives the queue to the first thread that makes a timer on it, or
+ * blocks for an event. That thread's calls take no lock, and timers with equal
+ * deadlines come in the order of their arming. Another thread's call on the queue's
+ * timers or events gives -EPERM until kt4_disown().
  */
 struct kt4_options {
 	uint32_t max_timers;
@@ -212,6 +220,19 @@ void kt4_close(struct kt4_queue *q);
 int kt4_shutdown(struct kt4_queue *q);
 
 /**
+ * kt4_disown() - let another thread have a KT4_ONE_THREAD queue
+ * @q: the queue
+ *
+ * Its timers keep running. The next thread to make a call on its timers or events
+ * becomes its owner, and sees all that the last one did. A thread that exits
+ * without this call leaves the queue fit only to be shut down and closed.
+ *
+ * Return: 0, -EPERM (another thread owns it), -EBUSY (called from one of its
+ * handlers) or -EINVAL (the queue is for any thread).
+ */
+int kt4_disown(struct kt4_queue *q);
+
+/**
  * kt4_fd() - get the descriptor to poll
  * @q: the queue
  *
@@ -262,6 +283,19 @@ int64_t kt4_clock(const struct kt4_queue *q);
  * Return: the deadline, or KT4_NEVER if it is too far off to hold.
  */
 int64_t kt4_deadline_in(const struct kt4_queue *q, int64_t duration_ns);
+
+/**
+ * kt4_round() - choose a deadline within a range, to share a wake-up with others
+ * @earliest_ns: the start of the range
+ * @latest_ns: its end
+ *
+ * This gives one timer slack of its own: timers whose ranges overlap tend to get
+ * the same deadline.
+ *
+ * Return: the time in the range that is a multiple of the greatest power of two,
+ * or @earliest_ns if the range is empty or starts below 1.
+ */
+int64_t kt4_round(int64_t earliest_ns, int64_t latest_ns);
 
 /**
  * kt4_advance() - move a manual clock forward
@@ -318,6 +352,38 @@ int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie);
 int kt4_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
 
 /**
+ * kt4_start() - make a timer and arm it to fire once
+ * @q: the queue
+ * @cookie: comes back in the timer's events
+ * @deadline_ns: when
+ * @id: receives the timer's id, before any thread can take its event
+ *
+ * Return: as kt4_create().
+ */
+int kt4_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline_ns, kt4_id *id);
+
+/**
+ * kt4_set_cookie() - change what comes back in a timer's events
+ * @q: the queue
+ * @id: the timer
+ * @cookie: for each event that is taken from now on, even if it is due already
+ *
+ * Return: 0 or a negative errno.
+ */
+int kt4_set_cookie(struct kt4_queue *q, kt4_id id, uint64_t cookie);
+
+/**
+ * kt4_reserve() - get the memory for timers ahead of need
+ * @q: the queue
+ * @timers: how many it should be able to hold in all
+ *
+ * So many can then exist, and be armed, with no allocation and no page fault.
+ *
+ * Return: 0, or an error of kt4_create(). Memory that was got before the error stays.
+ */
+int kt4_reserve(struct kt4_queue *q, uint32_t timers);
+
+/**
  * kt4_create_chan() - make an unarmed timer for threads to wait on
  * @q: the queue
  * @cookie: comes back in the timer's events
@@ -338,8 +404,8 @@ int kt4_create_chan(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
  * @id: the timer
  * @deadline_ns: when
  *
- * An event that was not yet taken is dropped. Moving a deadline later, before it
- * has passed, makes no system call. Nor do most other armings in a busy queue.
+ * An event that was not yet taken is dropped. This makes a system call only if
+ * the deadline comes before all others in the queue, or a waiting thread would miss it.
  *
  * Return: 1 if the timer was pending, 0 if not, or a negative errno.
  */
@@ -359,7 +425,7 @@ int kt4_reset(struct kt4_queue *q, kt4_id id, int64_t deadline_ns);
 int kt4_reset_periodic(struct kt4_queue *q, kt4_id id, int64_t first_ns, int64_t period_ns);
 
 /**
- * kt4_arm_batch() - create or reset many timers with few system calls
+ * kt4_arm_batch() - create or reset many timers
  * @q: the queue
  * @arms: the timers; one that fails does not hold up the others
  * @count: how many
@@ -474,6 +540,35 @@ int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns);
  * of kt4_next().
  */
 int kt4_dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t until_ns);
+
+/**
+ * kt4_dispatch_at() - run a handler on the events that are due at a given time
+ * @q: the queue
+ * @handler: as for kt4_dispatch()
+ * @arg: passed to @handler
+ * @now_ns: a reading of the queue's clock
+ *
+ * This is kt4_dispatch() for a loop that has just read the clock. It never blocks,
+ * and handles only deadlines up to @now_ns that have really passed. It is cheap enough
+ * to call after every wait: with nothing due, it makes a system call only if the time
+ * has come at which the queue meant to look.
+ *
+ * Return: the number of events handled, 64 at most, or a negative errno.
+ */
+int kt4_dispatch_at(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t now_ns);
+
+/**
+ * kt4_due() - ask how long a loop may sleep, without a system call
+ * @q: the queue
+ *
+ * On a KT4_ONE_THREAD queue the answer is the first deadline itself. On any other it
+ * may be earlier, as when the first timer has been stopped; kt4_dispatch_at() for that
+ * time then finds nothing, and corrects it. Channel timers and slack are left out.
+ *
+ * Return: a time before which no timer is due, which is past while an event waits;
+ * KT4_NEVER if there is none; or a negative errno.
+ */
+int64_t kt4_due(struct kt4_queue *q);
 
 /**
  * kt4_wait() - take the next event of one timer

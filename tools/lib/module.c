@@ -3,13 +3,12 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "queue.h"
 
-#define FEATURES	(KTIMER4_FEATURE_MARKS | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS)
+#define FEATURES	(KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS)
 
 static int call(const struct kt4_queue *q, unsigned long command, uintptr_t arg)
 {
@@ -48,25 +47,31 @@ static int module_sync(struct kt4_queue *q, uint32_t number)
 	return call(q, KTIMER4_IOC_SYNC, number);
 }
 
-static int module_sync_many(struct kt4_queue *q, const uint32_t *numbers, uint32_t count)
-{
-	struct ktimer4_array array = { .items = (uintptr_t)numbers, .count = count };
-
-	return call(q, KTIMER4_IOC_SYNC_MANY, (uintptr_t)&array);
-}
-
-static int module_fetch(struct kt4_queue *q, struct ktimer4_candidate *found, int64_t until)
+static int module_fetch(struct kt4_queue *q, int64_t until)
 {
 	struct ktimer4_fetch fetch = {
-		.candidates = (uintptr_t)found,
 		.until_ns = until,
 		.count = KTIMER4_FETCH_MAX,
 		.flags = KTIMER4_BLOCK,
 	};
 
-	/* Valgrind cannot see the kernel write through the pointer. */
-	explicit_bzero(found, KTIMER4_FETCH_MAX * sizeof(*found));
 	return call_until(q, KTIMER4_IOC_FETCH, &fetch, until);
+}
+
+static int module_fetch_due(struct kt4_queue *q, int64_t due_by)
+{
+	struct ktimer4_fetch fetch = {
+		.until_ns = due_by,
+		.count = KTIMER4_FETCH_MAX,
+		.flags = KTIMER4_DUE_BY,
+	};
+
+	return call(q, KTIMER4_IOC_FETCH, (uintptr_t)&fetch);
+}
+
+static int module_disown(struct kt4_queue *q)
+{
+	return call(q, KTIMER4_IOC_DISOWN, 0);
 }
 
 static int module_wait(struct kt4_queue *q, uint32_t number, int64_t until)
@@ -95,15 +100,10 @@ static int module_shutdown(struct kt4_queue *q)
 	return call(q, KTIMER4_IOC_SHUTDOWN, 0);
 }
 
-static size_t mapping_size(const struct kt4_queue *q, bool has_marks)
-{
-	return slots_size(q->max_timers) + (has_marks ? marks_size(q->max_timers) : 0);
-}
-
 static void module_close(struct kt4_queue *q, bool forked)
 {
 	if (!forked)
-		munmap(q->slots, mapping_size(q, q->marks));
+		munmap(q->slots, q->board ? mapping_size(q) : board_offset(q));
 	close(q->fd);
 }
 
@@ -111,8 +111,9 @@ static const struct backend module_backend = {
 	.kind = KT4_BACKEND_MODULE,
 	.grow = module_grow,
 	.sync = module_sync,
-	.sync_many = module_sync_many,
 	.fetch = module_fetch,
+	.fetch_due = module_fetch_due,
+	.disown = module_disown,
 	.wait = module_wait,
 	.wait_fd = module_wait_fd,
 	.sleep = module_sleep,
@@ -160,7 +161,7 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 		return -EPROTO;
 
 	if (!watchdog)
-		setup.flags |= KTIMER4_MARKS;
+		setup.flags |= KTIMER4_TREE | (q->solo ? KTIMER4_ONE_THREAD : 0);
 	err = call(q, KTIMER4_IOC_SETUP, (uintptr_t)&setup) ?:
 	      call(q, KTIMER4_IOC_INFO, (uintptr_t)&info);
 	if (!err && watchdog)
@@ -169,16 +170,17 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 	return err;
 }
 
-static int map(struct kt4_queue *q, bool has_marks)
+static int map(struct kt4_queue *q, bool has_tree)
 {
-	char *memory = mmap(NULL, mapping_size(q, has_marks), PROT_READ | PROT_WRITE, MAP_SHARED,
-			    q->fd, 0);
+	void *mapping = mmap(NULL, has_tree ? mapping_size(q) : board_offset(q),
+			     PROT_READ | PROT_WRITE, MAP_SHARED, q->fd, 0);
 
-	if (memory == MAP_FAILED)
+	if (mapping == MAP_FAILED)
 		return -errno;
-	q->slots = (void *)memory;
-	if (has_marks)
-		q->marks = (void *)(memory + slots_size(q->max_timers));
+	if (has_tree)
+		queue_lay_out(q, mapping);
+	else
+		q->slots = mapping;
 	return 0;
 }
 

@@ -14,18 +14,22 @@ int kt4_query(struct kt4_queue *q, kt4_id id, struct kt4_timer *timer)
 		return err;
 	*timer = (struct kt4_timer){
 		.cookie = load(&q->slots[number].data),
-		.deadline_ns = slot_when(q, number, tag) & ~KTIMER4_FIRED,
-		.period_ns = tag & TAG_PERIODIC ? q->own->extras[number].period : 0,
+		.deadline_ns = slot_when(q, number) & ~KTIMER4_FIRED,
+		.period_ns = tag & TAG_PERIODIC ? q->board->spare[number] : 0,
 		.id = id,
 		.flags = (tag & TAG_CHAN ? KT4_TIMER_CHAN : 0) |
 			 (tag & TAG_ONCE ? KT4_TIMER_AFTER : 0),
 	};
-	word_unlock(&q->slots[number].tag, tag);
+	slot_unlock(q, number, tag);
 	return timer->deadline_ns != 0;
 }
 
 int kt4_for_each(struct kt4_queue *q, kt4_visitor *visitor, void *arg)
 {
+	int err = queue_limit(q) ? queue_enter(q) : 0;
+
+	if (err)
+		return err;
 	for (uint32_t number = 0; number < queue_limit(q); number++) {
 		struct kt4_timer timer;
 		int ret;

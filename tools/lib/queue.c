@@ -15,7 +15,7 @@ static const struct kt4_options defaults;
 static bool options_are_valid(const struct kt4_options *options)
 {
 	return options->slack_ns >= 0 &&
-	       !(options->flags & ~(uint64_t)(KT4_FALLBACK | IN_PROCESS_FLAGS)) &&
+	       !(options->flags & ~(uint64_t)(KT4_FALLBACK | KT4_ONE_THREAD | IN_PROCESS_FLAGS)) &&
 	       !memcmp(options->reserved, defaults.reserved, sizeof(defaults.reserved));
 }
 
@@ -33,7 +33,7 @@ static int open_backend(struct kt4_queue *q, const struct kt4_options *options, 
 
 static size_t own_size(const struct kt4_queue *q)
 {
-	return sizeof(*q->own) + (size_t)q->max_timers * sizeof(*q->own->extras);
+	return sizeof(*q->own) + (size_t)q->max_timers * sizeof(*q->own->waiters);
 }
 
 /* It costs memory only where it is touched. */
@@ -78,6 +78,7 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 	if (!q)
 		return -ENOMEM;
 	memset(q, 0, sizeof(*q));
+	q->solo = options->flags & KT4_ONE_THREAD;
 
 	/* open() and close() are cancellation points. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -142,7 +143,11 @@ void kt4_close(struct kt4_queue *q)
 
 int kt4_fd(const struct kt4_queue *q)
 {
-	return q->own->open ? q->fd : -ECHILD;
+	if (!q->own->open)
+		return -ECHILD;
+	if (q->backend->watched)
+		q->backend->watched(q);
+	return q->fd;
 }
 
 int kt4_backend(const struct kt4_queue *q)

@@ -1,45 +1,47 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A queue is an array of slots that the library shares with a back end, by the
- * protocol of Documentation/mapping.rst. Each timer is a slot, of which the back
- * end knows `when` and `key`. The library keeps the cookie in `data`, and in
- * `tag` the upper bits of the id with the flags below.
+ * A queue is a mapping that the library shares with a back end, by the protocol of
+ * Documentation/mapping.rst. Each timer is a slot. The library keeps its cookie in
+ * `data`, its period among the board's spare words, and in `tag` the upper bits of
+ * its id with the flags below.
  *
  * The tag is also the slot's lock. A thread that changes `when` holds it, or
  * else swaps `when` and the tag as a pair, expecting a tag with no flags. Where
  * the CPU has no such swap, or it fails, the thread takes the lock. Nobody locks
  * a slot that is on a free list.
+ *
+ * A one-thread queue is called solo here. It runs the same code, in which a
+ * constant `solo` turns locks into nothing and atomics into plain accesses.
  */
 #ifndef KT4_QUEUE_H
 #define KT4_QUEUE_H
 
 #include <errno.h>
 #include <stdalign.h>
+#include <unistd.h>
 
 #include "backend.h"
 #include "clock.h"
 #include "lock.h"
 
+#pragma GCC visibility push(hidden)
+#include "tree.h"
+#pragma GCC visibility pop
+
 /* In a tag, beside the lock's bits. */
 #define TAG_FREE	KTIMER4_TAG_FREE	/* the timer has been deleted */
-#define TAG_PERIODIC	0x08ULL			/* extra.period is in force */
+#define TAG_PERIODIC	0x08ULL			/* its period is in force */
 #define TAG_ONCE	0x10ULL			/* deleted when its event is taken */
-#define TAG_WAITED	0x20ULL			/* extra.waiters is not 0 */
+#define TAG_WAITED	0x20ULL			/* its count of waiters is not 0 */
 #define TAG_CHAN	KTIMER4_TAG_CHAN	/* only its waiters see it */
-#define TAG_HELD	0x80ULL			/* extra.held stands in for `when` */
+#define TAG_LATE	KTIMER4_TAG_LATE	/* armed for a time before the floor */
 #define TAG_FLAGS	KTIMER4_TAG_FLAGS
-
-/* What few timers need, so that the others never touch its memory. */
-struct extra {
-	int64_t period;
-	__u64 held;		/* the fired word of an event that waits for a handler to return */
-	uint32_t waiters;
-};
 
 /* Memory that a forked child sees as zeroes. */
 struct unforked {
 	uint32_t limit;			/* slots that exist; 0 after shutdown */
-	uint32_t lockless_limit;	/* the same, or 0 if every call must lock */
+	uint32_t lockless_limit;	/* the same, or 0 if solo or if every call must lock */
+	void *owner;			/* of a solo queue; changes under grow_lock */
 	bool open;
 	bool shutdown;
 
@@ -47,7 +49,7 @@ struct unforked {
 	struct dispatcher *dispatchers;	/* dispatch_lock */
 	uint32_t handlers_returned;	/* a futex for kt4_delete_sync(); dispatch_lock */
 
-	alignas(64) struct extra extras[];	/* each under its tag */
+	alignas(64) uint32_t waiters[];	/* on each slot, under its tag */
 };
 
 #define FREE_LISTS	8
@@ -59,9 +61,17 @@ struct free_list {
 
 struct kt4_queue {
 	struct ktimer4_slot *slots;
-	struct ktimer4_marks *marks;	/* NULL in a watchdog */
+	struct ktimer4_board *board;	/* NULL in a watchdog */
+	__u64 *leaves;			/* the tree's lowest level */
 	struct unforked *own;
 	uint64_t number_mask;		/* the bits of an id that number its slot */
+	bool solo;
+
+	/* If solo. */
+	__u64 stamp;			/* of the last arming */
+	const __u64 *first_word;	/* while this holds @first, no timer is earlier */
+	__u64 first;
+
 	const struct backend *backend;
 	struct process *process;	/* the state of the in-process back end */
 	__aligned_u64 manual_clock;	/* 0 if the clock is real */
@@ -69,20 +79,56 @@ struct kt4_queue {
 	uint32_t max_timers;
 	int fd;
 	__u64 grow_lock;		/* also orders growth against shutdown */
+	struct kt4_tree tree;		/* its shape follows growth only if solo */
 
 	struct free_list free_lists[FREE_LISTS];
-
-	/* For kt4_next(); see claim.c. */
-	alignas(64) __u64 cursor;	/* a value of batch, plus CURSOR_LEFT */
-	__u64 batch;			/* a count above CURSOR_LEFT, and BATCH_CHANGING */
-	struct ktimer4_candidate candidates[KTIMER4_FETCH_MAX];	/* oldest last */
+	alignas(64) __aligned_u64 cursor;	/* in the board's events; see claim.h */
 };
 
 #pragma GCC visibility push(hidden)
 /* kt4_open(), with the further arguments of kt4__module_open(). */
 int kt4__open(struct kt4_queue **result, const struct kt4_options *options, const int *via,
 	      const struct ktimer4_watchdog *watchdog);
+/* Make the caller the owner of a solo queue. Returns 0, or -EPERM if another thread is. */
+int kt4__take_over(struct kt4_queue *q);
 #pragma GCC visibility pop
+
+static inline size_t whole_pages(size_t bytes)
+{
+	size_t page_mask = getpagesize() - 1;
+
+	return (bytes + page_mask) & ~page_mask;
+}
+
+/* The mapping has three parts: the slots, the board, and the tree's nodes. */
+static inline size_t board_offset(const struct kt4_queue *q)
+{
+	return whole_pages(q->max_timers * sizeof(struct ktimer4_slot));
+}
+
+static inline size_t nodes_offset(const struct kt4_queue *q)
+{
+	return board_offset(q) + whole_pages(kt4_board_size(q->max_timers));
+}
+
+static inline size_t mapping_size(const struct kt4_queue *q)
+{
+	return nodes_offset(q) + whole_pages(kt4_nodes_size(q->max_timers, q->solo));
+}
+
+static inline void queue_lay_out(struct kt4_queue *q, char *mapping)
+{
+	q->slots = (void *)mapping;
+	q->board = (void *)(mapping + board_offset(q));
+	q->tree = (struct kt4_tree){
+		.slots = q->slots,
+		.nodes = mapping + nodes_offset(q),
+		.board = q->board,
+		.solo = q->solo,
+		.first_leaf = kt4_first_leaf(q->max_timers),
+	};
+	q->leaves = kt4_tree_node(&q->tree, q->tree.first_leaf, q->solo);
+}
 
 /* Why calls on @q fail, or 0. */
 static inline int queue_error(const struct kt4_queue *q)
@@ -92,12 +138,24 @@ static inline int queue_error(const struct kt4_queue *q)
 	return load(&q->own->shutdown) ? -ESHUTDOWN : 0;
 }
 
+/* Whether @q is solo, and this thread's. */
+static inline bool queue_is_mine(const struct kt4_queue *q)
+{
+	return load(&q->own->owner) == __builtin_thread_pointer();
+}
+
+/* Why this thread's calls on @q's timers fail, or 0. It gets a solo queue that has no owner. */
+static inline int queue_enter(struct kt4_queue *q)
+{
+	return queue_error(q) ?: q->solo && !queue_is_mine(q) ? kt4__take_over(q) : 0;
+}
+
 static inline int64_t queue_clock(const struct kt4_queue *q)
 {
 	return (int64_t)load_acquire(&q->manual_clock) ?: monotonic_now();
 }
 
-/* These two pair with queue_set_limit(). */
+/* These three pair with queue_set_limit(). */
 static inline uint32_t queue_limit(const struct kt4_queue *q)
 {
 	return load_seq_cst(&q->own->limit);
@@ -108,10 +166,22 @@ static inline bool slot_is_lockless(const struct kt4_queue *q, uint32_t number)
 	return number < load_seq_cst(&q->own->lockless_limit);
 }
 
+static inline bool slot_is_mine(const struct kt4_queue *q, uint32_t number)
+{
+	const struct unforked *own = q->own;
+
+	return load(&own->owner) == __builtin_thread_pointer() && number < load(&own->limit);
+}
+
+/* A call on slot @number: @fast with a last argument that says whether @q is solo, or @slow. */
+#define fast_or_slow(q, number, slow, fast, ...)				\
+	(likely(slot_is_lockless(q, number)) ? fast(__VA_ARGS__, false) :	\
+	 likely(slot_is_mine(q, number)) ? fast(__VA_ARGS__, true) : (slow))
+
 /* Under grow_lock. ThreadSanitizer is told only of the order that locks make. */
 static inline void queue_set_limit(struct kt4_queue *q, uint32_t limit)
 {
-	store_seq_cst(&q->own->lockless_limit, tsan_present() ? 0 : limit);
+	store_seq_cst(&q->own->lockless_limit, q->solo || tsan_present() ? 0 : limit);
 	store_seq_cst(&q->own->limit, limit);
 }
 
@@ -126,29 +196,82 @@ static inline kt4_id tag_id(__u64 tag, uint32_t number)
 	return (tag & ~TAG_FLAGS) | number;
 }
 
-/* Lock @id's slot and return 0 with its tag, or return why not. */
-static inline int slot_lock(const struct kt4_queue *q, kt4_id id, __u64 *tag)
+/* Lock one of @q's words, unless it is solo, and return the bits that the lock guards. */
+static inline __u64 queue_lock(const struct kt4_queue *q, __u64 *word)
 {
-	uint32_t number = id_number(q, id);
-
-	if (number >= queue_limit(q))
-		return queue_error(q) ?: -ENOENT;
-	if (!word_lock_if(&q->slots[number].tag, ~TAG_FLAGS | TAG_FREE, id ^ number, tag))
-		return -ENOENT;
-	return 0;
+	return q->solo ? load(word) : word_lock(word);
 }
 
-/* The word of a locked slot, as it would be if no event were held back. */
-static inline __u64 slot_when(const struct kt4_queue *q, uint32_t number, __u64 tag)
+static inline void queue_unlock(const struct kt4_queue *q, __u64 *word, __u64 bits)
 {
-	return tag & TAG_HELD ? q->own->extras[number].held : load_acquire(&q->slots[number].when);
+	if (q->solo)
+		store(word, bits);
+	else
+		word_unlock(word, bits);
+}
+
+/* Lock @id's slot and return 0 with its tag, or return why not. */
+static inline int slot_lock(struct kt4_queue *q, kt4_id id, __u64 *tag)
+{
+	const __u64 id_bits = ~TAG_FLAGS | TAG_FREE;
+	uint32_t number = id_number(q, id);
+	int err = q->solo && !queue_is_mine(q) ? queue_enter(q) : 0;
+
+	if (err || number >= queue_limit(q))
+		return err ?: queue_error(q) ?: -ENOENT;
+	if (!q->solo)
+		return word_lock_if(&q->slots[number].tag, id_bits, id ^ number, tag) ? 0 : -ENOENT;
+	*tag = load(&q->slots[number].tag);
+	return (*tag & id_bits) == (id ^ number) ? 0 : -ENOENT;
+}
+
+static inline void slot_unlock(const struct kt4_queue *q, uint32_t number, __u64 tag)
+{
+	queue_unlock(q, &q->slots[number].tag, tag);
+}
+
+/* Give a locked slot's word the value @when, and return the old one. */
+static inline __u64 slot_exchange(const struct kt4_queue *q, uint32_t number, __u64 when)
+{
+	__u64 *word = &q->slots[number].when, old;
+
+	if (!q->solo)
+		return exchange(word, when);
+	old = load(word);
+	store(word, when);
+	compiler_barrier();
+	return old;
+}
+
+/* Without its lock, change a slot that holds @old and @tag. Returns false if it does not. */
+static __always_inline bool slot_swap(struct ktimer4_slot *slot, __u64 old, __u64 tag, __u64 when,
+				      __u64 new_tag, bool solo)
+{
+	if (!solo)
+		return compare_swap_pair(slot, old, tag, when, new_tag);
+
+	/* A visit that has fired @old meanwhile has left an event that this takes back. */
+	if (load(&slot->tag) != tag)
+		return false;
+	store(&slot->when, when);
+	if (new_tag != tag)
+		store(&slot->tag, new_tag);
+	compiler_barrier();
+	return true;
+}
+
+/* The word of a live, locked slot, as it would be if no event were held back (dispatch.c). */
+static inline __u64 slot_when(const struct kt4_queue *q, uint32_t number)
+{
+	__u64 when = load_acquire(&q->slots[number].when);
+
+	return when == KTIMER4_DEAD ? (__u64)load(&q->slots[number].key) : when;
 }
 
 /* Whether a slot's word stands for an event, which the back end may not have noticed yet. */
 static inline bool when_is_due(const struct kt4_queue *q, __u64 when)
 {
-	return when > KTIMER4_DEAD ||
-	       (when != KTIMER4_IDLE && when < KT4_NEVER && (int64_t)when <= queue_clock(q));
+	return kt4_when_fired(when) || (kt4_when_armed(when) && (int64_t)when <= queue_clock(q));
 }
 
 #endif /* KT4_QUEUE_H */

@@ -9,27 +9,50 @@
 
 __thread size_t kt4__free_list_offset;
 
-static int grow(struct kt4_queue *q)
+/* Under grow_lock, add at least one slot on the way to @wanted in all. */
+static int grow(struct kt4_queue *q, uint32_t wanted)
 {
-	uint32_t first = queue_limit(q), room = q->max_timers - first;
-	uint32_t more = MIN(MAX(first, MIN_GROWTH), MAX_GROWTH);
-	struct ktimer4_slot *slots = q->slots;
 	__u64 tag = q->first_generation | TAG_FREE;
-	int end;
+	struct ktimer4_slot *slots = q->slots;
+	uint32_t first = queue_limit(q);
+	int end = q->backend->grow(q, wanted);
 
-	if (!room)
-		return -ENOSPC;
-	end = q->backend->grow(q, first + MIN(more, room));
 	if (end < 0)
 		return end;
-
 	for (long number = first; number < end; number++) {
 		store(&slots[number].tag, tag);
 		store(&slots[number].data, number + 2);
 	}
+	if (q->solo)
+		kt4_tree_resize(&q->tree, end);
 	queue_set_limit(q, end);
-	free_push(q, first, &slots[end - 1]);
+	free_push(q, first, &slots[end - 1], q->solo);
 	return 0;
+}
+
+static int grow_by_a_step(struct kt4_queue *q)
+{
+	uint32_t slots = queue_limit(q), step = MIN(MAX(slots, MIN_GROWTH), MAX_GROWTH);
+
+	return slots == q->max_timers ? -ENOSPC : grow(q, MIN(slots + step, q->max_timers));
+}
+
+int kt4_reserve(struct kt4_queue *q, uint32_t timers)
+{
+	bool borrowed = q->solo && !queue_is_mine(q);
+	int err = queue_enter(q);
+
+	if (err)
+		return err;
+	word_lock(&q->grow_lock);
+	while (!err && queue_limit(q) < timers)
+		err = queue_error(q) ?: timers > q->max_timers ? -ENOSPC : grow(q, timers);
+	word_unlock(&q->grow_lock, 0);
+
+	/* No timer has been made, so the queue is still for the first thread that makes one. */
+	if (borrowed)
+		kt4_disown(q);
+	return err;
 }
 
 /* If every list is empty, a sum that any push changes; otherwise 0. */
@@ -50,17 +73,14 @@ static __u64 sum_if_empty(const struct kt4_queue *q)
 /* Two passes that agree show that all the lists were empty at once, so -ENOSPC is exact. */
 static int grow_if_none_free(struct kt4_queue *q)
 {
-	/* First, since in a child the lock's holder may not be there. */
-	int err = queue_error(q);
 	__u64 sum;
+	int err;
 
-	if (err)
-		return err;
 	word_lock(&q->grow_lock);
 	err = queue_error(q);
 	sum = sum_if_empty(q);
 	if (!err && sum && sum == sum_if_empty(q))
-		err = grow(q);
+		err = grow_by_a_step(q);
 	word_unlock(&q->grow_lock, 0);
 	return err;
 }
@@ -74,7 +94,7 @@ static int take_from(struct kt4_queue *q, struct free_list *list)
 
 		if (number >= queue_limit(q))
 			return -1;
-		if (free_pop(list, stack, &q->slots[number]))
+		if (free_pop(list, stack, &q->slots[number], q->solo))
 			return number;
 	}
 }
@@ -91,12 +111,14 @@ static void choose_free_list(void)
 /* Returns a free slot's number, or an error. */
 int kt4__take_slot(struct kt4_queue *q)
 {
-	int number, err;
+	int number, err = queue_enter(q);
 
+	if (err)
+		return err;
 	if (!kt4__free_list_offset)
 		choose_free_list();
 	do {
-		number = take_from(q, own_free_list(q));
+		number = take_from(q, own_free_list(q, q->solo));
 		for (int i = 0; number < 0 && i < FREE_LISTS; i++)
 			number = take_from(q, &q->free_lists[i]);
 		if (number >= 0)

@@ -2,7 +2,7 @@
 /*
  * The free slots, in lock-free stacks that are linked through their `data`: it
  * holds the next one's number + 1, or 0. The slot that was freed last is reused
- * first, as the most likely to be in a heap still.
+ * first, as the most likely to be in the cache and under an early key.
  *
  * A thread frees to one of several stacks, so that threads do not all contend for
  * one word. It takes from the others only when its own is empty.
@@ -22,21 +22,28 @@ extern __thread size_t kt4__free_list_offset;
 int kt4__take_slot(struct kt4_queue *q);
 #pragma GCC visibility pop
 
-static inline struct free_list *own_free_list(struct kt4_queue *q)
+static __always_inline struct free_list *own_free_list(struct kt4_queue *q, bool solo)
 {
-	return (void *)((char *)q->free_lists + kt4__free_list_offset);
+	return (void *)((char *)q->free_lists + (solo ? 0 : kt4__free_list_offset));
 }
 
 /* Push the slots from @first to @last, which are linked already. */
-static inline void free_push(struct kt4_queue *q, uint64_t first, struct ktimer4_slot *last)
+static __always_inline void free_push(struct kt4_queue *q, uint64_t first,
+				      struct ktimer4_slot *last, bool solo)
 {
-	struct free_list *list = own_free_list(q);
-	__u64 old = load(&list->stack);
+	struct free_list *list = own_free_list(q, solo);
+	__u64 old = load(&list->stack), pushes;
 
+	if (solo) {
+		store(&last->data, old);
+		store(&list->stack, first + 1);
+		return;
+	}
 	/* Counting pushes keeps a slow pop from taking a link that is out of date. */
 	do {
 		store(&last->data, old & FREE_TOP);
-	} while (!compare_swap(&list->stack, &old, (old | FREE_TOP) + 2 + first));
+		pushes = (old | FREE_TOP) + 1;
+	} while (!compare_swap(&list->stack, &old, pushes + first + 1));
 }
 
 /* The number of the slot on top of @stack; above any limit if there is none. */
@@ -46,9 +53,13 @@ static inline uint32_t free_top(__u64 stack)
 }
 
 /* Pop @top, unless @list has changed since it was @stack. */
-static inline bool free_pop(struct free_list *list, __u64 stack, const struct ktimer4_slot *top)
+static __always_inline bool free_pop(struct free_list *list, __u64 stack,
+				     const struct ktimer4_slot *top, bool solo)
 {
-	return compare_swap(&list->stack, &stack, (stack & ~FREE_TOP) | load(&top->data));
+	if (!solo)
+		return compare_swap(&list->stack, &stack, (stack & ~FREE_TOP) | load(&top->data));
+	store(&list->stack, load(&top->data));
+	return true;
 }
 
 /* The tag of a slot whose timer had @tag, or that id, and has been deleted. */
@@ -62,7 +73,7 @@ static inline void slot_release(struct kt4_queue *q, uint64_t number, __u64 tag)
 {
 	/* Out of generations: retire the slot rather than repeat an id. */
 	if (likely(tag > TAG_FLAGS))
-		free_push(q, number, &q->slots[number]);
+		free_push(q, number, &q->slots[number], q->solo);
 }
 
 #endif /* KT4_SLOTS_H */

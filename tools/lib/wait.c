@@ -17,14 +17,14 @@ struct waiter {
 
 static void join_and_unlock(const struct waiter *w)
 {
-	w->q->own->extras[w->number].waiters++;
-	word_unlock(&w->q->slots[w->number].tag, w->tag | TAG_WAITED);
+	w->q->own->waiters[w->number]++;
+	slot_unlock(w->q, w->number, w->tag | TAG_WAITED);
 }
 
 static void lock_and_leave(struct waiter *w)
 {
-	w->tag = word_lock(&w->q->slots[w->number].tag);
-	if (!--w->q->own->extras[w->number].waiters)
+	w->tag = queue_lock(w->q, &w->q->slots[w->number].tag);
+	if (!--w->q->own->waiters[w->number])
 		w->tag &= ~TAG_WAITED;
 }
 
@@ -36,7 +36,7 @@ static int finish(const struct waiter *w, int result)
 
 	if (last)
 		store(&slot->when, KTIMER4_IDLE);
-	word_unlock(&slot->tag, w->tag);
+	slot_unlock(w->q, w->number, w->tag);
 	if (last)
 		slot_release(w->q, w->number, w->tag);
 	return w->tag & TAG_FREE && result != -ESHUTDOWN ? -ENOENT : result;
@@ -56,7 +56,7 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
 	if (ret)
 		return ret;
 	for (ret = until_ns > 0; ret >= 0 && !(w.tag & TAG_FREE);) {
-		__u64 when = slot_when(q, w.number, w.tag);
+		__u64 when = slot_when(q, w.number);
 
 		if (when_is_due(q, when)) {
 			kt4__claim_unlock(q, id, w.tag, when, event);

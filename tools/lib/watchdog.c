@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
  * A watchdog is a queue of one timer, for which the module signals a thread. The
- * timer is never deleted, so its slot needs no lock.
+ * timer is never deleted, so its slot needs no lock, and it has no tree.
  */
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "marks.h"
+#include "queue.h"
 
 /* The kernel's first real-time signal. SIGRTMIN is libc's, which is higher. */
 #define FIRST_QUEUED_SIGNAL	32
@@ -58,7 +58,8 @@ int kt4_watchdog_open_via(int fd, struct kt4_watchdog **dog, int64_t timeout_ns,
  */
 static int kicked(struct kt4_queue *q, __u64 old, int64_t deadline, int64_t now)
 {
-	if (key_covers(q->slots, deadline) && (old == KTIMER4_IDLE || (int64_t)old > now))
+	if (deadline >= load_seq_cst(&q->slots->key) &&
+	    (old == KTIMER4_IDLE || (int64_t)old > now))
 		return 0;
 	return q->backend->sync(q, 0);
 }

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/syscall.h>
@@ -16,7 +17,10 @@
 
 #include "alarm.h"
 #include "queue.h"
+
+#pragma GCC visibility push(hidden)
 #include "schedule.h"
+#pragma GCC visibility pop
 
 /* The module's default limit. */
 #define MAX_TIMERS	(1U << 24)
@@ -34,7 +38,7 @@ struct sleeper {
 	int64_t wake_at;	/* 0 once it has been woken */
 	uint32_t woken;		/* the futex that it sleeps on, unless it polls */
 
-	struct ktimer4_candidate *found;	/* in fetch */
+	int64_t due_by;				/* in fetch */
 	uint32_t number;			/* in wait and wait_fd */
 	struct pollfd *polled;			/* in wait_fd */
 	int timerfd;				/* to end its poll, or -1 */
@@ -46,7 +50,8 @@ TAILQ_HEAD(sleepers, sleeper);
 struct process {
 	pthread_mutex_t lock;
 	bool shutdown;
-	struct schedule schedule;
+	struct kt4_schedule schedule;
+	struct kt4_ready ready;
 	struct alarm alarm;
 	struct sleepers readers;		/* in fetch */
 	struct sleepers idlers;			/* in sleep */
@@ -85,10 +90,16 @@ static void wake_all(struct process *p, int64_t now)
 		wake_list(&p->waiters[i], now);
 }
 
+static int64_t next_time(const struct process *p)
+{
+	return p->ready.count ? 0 : MIN(kt4_schedule_due(&p->schedule),
+					kt4_schedule_sweep_due(&p->schedule));
+}
+
 /* When @reader should look at the schedule. A manual clock may never reach a backstop. */
 static int64_t reader_time(const struct sleeper *reader, int64_t now)
 {
-	int64_t next = kt4__schedule_next(&reader->q->process->schedule);
+	int64_t next = next_time(reader->q->process);
 
 	if (reader == TAILQ_FIRST(reader->list) || reader->q->manual_clock)
 		return next;
@@ -99,7 +110,7 @@ static int64_t reader_time(const struct sleeper *reader, int64_t now)
 static void publish_unlock(struct kt4_queue *q, int64_t now)
 {
 	struct process *p = q->process;
-	int64_t next = p->shutdown ? 0 : kt4__schedule_next(&p->schedule);
+	int64_t next = p->shutdown ? 0 : next_time(p);
 	struct sleeper *reader;
 
 	if (next <= now)
@@ -116,7 +127,8 @@ static void publish_unlock(struct kt4_queue *q, int64_t now)
 /* Returns when the slot's waiters should wake. */
 static int64_t sync_slot(struct process *p, uint32_t number, int64_t now)
 {
-	int64_t time = kt4__schedule_sync(&p->schedule, number, now);
+	__u64 when = load_seq_cst(&kt4_tree_slot(&p->schedule.tree, number)->when);
+	int64_t time = when == KTIMER4_IDLE ? KT4_NEVER : (int64_t)when <= now ? 0 : (int64_t)when;
 	struct sleeper *waiter;
 
 	TAILQ_FOREACH(waiter, &p->waiters[number % WAITER_LISTS], link) {
@@ -126,30 +138,37 @@ static int64_t sync_slot(struct process *p, uint32_t number, int64_t now)
 	return time;
 }
 
-static int process_sync_many(struct kt4_queue *q, const uint32_t *numbers, uint32_t count)
+static int process_sync(struct kt4_queue *q, uint32_t number)
 {
 	struct process *p = q->process;
 	int64_t now;
 
 	pthread_mutex_lock(&p->lock);
 	now = queue_clock(q);
-	while (count--)
-		sync_slot(p, *numbers++, now);
+	sync_slot(p, number, now);
+	kt4_schedule_publish(&p->schedule, now);
 	publish_unlock(q, now);
 	return queue_error(q);
 }
 
-static int process_sync(struct kt4_queue *q, uint32_t number)
-{
-	return process_sync_many(q, &number, 1);
-}
-
 static int process_grow(struct kt4_queue *q, uint32_t slots)
 {
-	pthread_mutex_lock(&q->process->lock);
-	kt4__schedule_grow(&q->process->schedule, slots);
-	pthread_mutex_unlock(&q->process->lock);
+	struct process *p = q->process;
+	int64_t now;
+
+	pthread_mutex_lock(&p->lock);
+	now = queue_clock(q);
+	kt4_schedule_grow(&p->schedule, slots);
+	kt4_schedule_publish(&p->schedule, now);
+	publish_unlock(q, now);
 	return slots;
+}
+
+static void process_drained(struct kt4_queue *q)
+{
+	pthread_mutex_lock(&q->process->lock);
+	kt4_schedule_prune(&q->process->schedule);
+	publish_unlock(q, queue_clock(q));
 }
 
 /* A timeout of ppoll() would have slack, and would not run while the process is stopped. */
@@ -253,21 +272,36 @@ static int block(struct kt4_queue *q, struct sleeper *sleeper, int64_t until)
 
 static int check_fired(struct sleeper *reader, int64_t now)
 {
-	int count = kt4__schedule_fetch(&reader->q->process->schedule, reader->found, now);
+	struct kt4_errand errand = { .due_by = reader->due_by, .wanted = KTIMER4_FETCH_MAX };
+	struct process *p = reader->q->process;
 
+	kt4_schedule_prune(&p->schedule);
+	while (kt4_schedule_work(&p->schedule, &errand, now))
+		now = queue_clock(reader->q);
+	kt4_schedule_publish(&p->schedule, now);
 	reader->wake_at = MIN(reader->wake_at, reader_time(reader, now));
-	return count;
+	return p->ready.count;
 }
 
-static int process_fetch(struct kt4_queue *q, struct ktimer4_candidate *found, int64_t until)
+static int fetch(struct kt4_queue *q, int64_t due_by, int64_t until)
 {
 	struct sleeper reader = {
 		.list = &q->process->readers,
 		.check = check_fired,
-		.found = found,
+		.due_by = due_by,
 	};
 
 	return block(q, &reader, until);
+}
+
+static int process_fetch(struct kt4_queue *q, int64_t until)
+{
+	return fetch(q, KT4_NEVER, until);
+}
+
+static int process_fetch_due(struct kt4_queue *q, int64_t due_by)
+{
+	return fetch(q, due_by, 0);
 }
 
 /* What a waiter's check can find. */
@@ -350,7 +384,7 @@ static int process_shutdown(struct kt4_queue *q)
 static void process_close(struct kt4_queue *q, bool forked)
 {
 	if (!forked)
-		kt4__schedule_close(&q->process->schedule);
+		munmap(q->slots, mapping_size(q));
 	kt4__alarm_close(&q->process->alarm);
 	free(q->process);
 }
@@ -359,14 +393,32 @@ static const struct backend process_backend = {
 	.kind = KT4_BACKEND_PROCESS,
 	.grow = process_grow,
 	.sync = process_sync,
-	.sync_many = process_sync_many,
 	.fetch = process_fetch,
+	.fetch_due = process_fetch_due,
+	.drained = process_drained,
 	.wait = process_wait,
 	.wait_fd = process_wait_fd,
 	.sleep = process_sleep,
 	.shutdown = process_shutdown,
 	.close = process_close,
 };
+
+static int map(struct kt4_queue *q)
+{
+	void *mapping = mmap(NULL, mapping_size(q), PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (mapping == MAP_FAILED)
+		return -errno;
+	/* Without huge pages there is nothing to turn off, so that may fail. */
+	madvise(mapping, mapping_size(q), MADV_NOHUGEPAGE);
+	if (madvise(mapping, mapping_size(q), MADV_DONTFORK)) {
+		munmap(mapping, mapping_size(q));
+		return -ENOMEM;
+	}
+	queue_lay_out(q, mapping);
+	return 0;
+}
 
 int kt4__process_open(struct kt4_queue *q, const struct kt4_options *options)
 {
@@ -379,12 +431,12 @@ int kt4__process_open(struct kt4_queue *q, const struct kt4_options *options)
 	p = calloc(1, sizeof(*p));
 	if (!p)
 		return -ENOMEM;
-	err = kt4__schedule_open(&p->schedule, q->max_timers, options->slack_ns);
+	err = map(q);
 	if (err)
 		goto free_process;
 	err = kt4__alarm_open(&p->alarm);
 	if (err)
-		goto close_schedule;
+		goto unmap;
 
 	pthread_mutex_init(&p->lock, NULL);
 	TAILQ_INIT(&p->readers);
@@ -394,15 +446,16 @@ int kt4__process_open(struct kt4_queue *q, const struct kt4_options *options)
 
 	q->backend = &process_backend;
 	q->process = p;
-	q->slots = p->schedule.slots;
-	q->marks = p->schedule.marks;
+	p->schedule.tree = q->tree;
+	kt4_schedule_init(&p->schedule, q->max_timers, options->slack_ns, q->solo, &p->ready);
+	p->schedule.never_sweeps = options->flags & KT4_MANUAL_CLOCK;
 	q->fd = p->alarm.fd;
 	if (options->flags & KT4_MANUAL_CLOCK)
 		q->manual_clock = NSEC_PER_SEC;
 	return 0;
 
-close_schedule:
-	kt4__schedule_close(&p->schedule);
+unmap:
+	munmap(q->slots, mapping_size(q));
 free_process:
 	free(p);
 	return err;

@@ -31,23 +31,25 @@
 #define KTIMER4_FEATURE_PLAIN	(1U << 0)
 #define KTIMER4_FEATURE_MAPPED	(1U << 1)
 #define KTIMER4_FEATURE_SLACK	(1U << 2)
-#define KTIMER4_FEATURE_MARKS	(1U << 3)
 #define KTIMER4_FEATURE_OWNED	(1U << 4)	/* and KTIMER4_IOC_WATCHDOG */
 #define KTIMER4_FEATURE_TAGS	(1U << 5)	/* and KTIMER4_IOC_WAIT_FD */
 #define KTIMER4_FEATURE_OPEN	(1U << 6)
 #define KTIMER4_FEATURE_LIST	(1U << 7)
+#define KTIMER4_FEATURE_TREE	(1U << 8)	/* and KTIMER4_ONE_THREAD, KTIMER4_DUE_BY */
 
 /* ktimer4_setup.flags and ktimer4_info.flags */
 #define KTIMER4_MAPPED		(1U << 0)
-#define KTIMER4_MARKS		(1U << 1)
 #define KTIMER4_OWNED		(1U << 2)
 #define KTIMER4_TAGS		(1U << 3)
+#define KTIMER4_TREE		(1U << 4)
+#define KTIMER4_ONE_THREAD	(1U << 5)
 
 /* ktimer4_request.flags */
 #define KTIMER4_RELATIVE	(1U << 0)
 
 /* ktimer4_wait.flags and ktimer4_fetch.flags */
 #define KTIMER4_BLOCK		(1U << 0)
+#define KTIMER4_DUE_BY		(1U << 1)	/* FETCH only */
 
 /**
  * struct ktimer4_info - what KTIMER4_IOC_INFO reports
@@ -71,14 +73,23 @@ struct ktimer4_info {
 
 /**
  * struct ktimer4_setup - argument of KTIMER4_IOC_SETUP
- * @slack_ns: a timer may fire as late as the next multiple of this; 0 for none
+ * @slack_ns: 0 for none. A plain queue's timers fire at the next multiple of
+ *	this. A mapped queue's are due on time, but it may let the first be this
+ *	much overdue before it wakes its program.
  * @flags: 0, or KTIMER4_MAPPED with any of the flags below
  * @max_timers: 0 for KTIMER4_DEFAULT_TIMERS, or the limit if that is lower
  * @reserved: zero
  *
- * KTIMER4_MARKS adds &struct ktimer4_marks to the mapping.
- *
  * KTIMER4_TAGS lets the kernel read each slot's tag; see &struct ktimer4_slot.
+ *
+ * KTIMER4_TREE, which needs KTIMER4_TAGS, puts the queue's order in the mapping
+ * too; see &struct ktimer4_board.
+ *
+ * KTIMER4_ONE_THREAD, which needs KTIMER4_TREE, promises that one thread at a
+ * time uses the mapping. The kernel then changes slots and keys only within that
+ * thread's calls, and ties come in the order of their stamps. The thread is the
+ * last to have called GROW, SYNC, SYNC_MANY or FETCH, until KTIMER4_IOC_DISOWN.
+ * Any other thread polls as another process does.
  *
  * KTIMER4_OWNED ties the queue to the calling process. If that process enters
  * another time namespace, the queue takes up its clock at the next ioctl or
@@ -210,9 +221,10 @@ struct ktimer4_event {
  * @event: filled on a plain queue; not read
  *
  * Returns 1 once it has taken the timer's event, or on a mapped queue once the
- * slot is fired, dead, or a channel that is due. Returns 0 if @until_ns comes
- * first. Fails with ENOENT (no such timer, or deleted meanwhile), EAGAIN, or
- * EINTR after a signal handler has run.
+ * slot is fired, dead or due; it fires one that is due, but for a channel or
+ * under KTIMER4_TREE. Returns 0 if @until_ns comes first. Fails with ENOENT (no
+ * such timer, or deleted meanwhile), EAGAIN, or EINTR after a signal handler has
+ * run.
  */
 struct ktimer4_wait {
 	__u64 id;
@@ -230,6 +242,7 @@ struct ktimer4_wait {
 /* ktimer4_slot.tag, under KTIMER4_TAGS */
 #define KTIMER4_TAG_FREE	0x04ULL
 #define KTIMER4_TAG_CHAN	0x40ULL
+#define KTIMER4_TAG_LATE	0x80ULL	/* under KTIMER4_TREE */
 #define KTIMER4_TAG_FLAGS	0xffULL
 
 /**
@@ -237,22 +250,24 @@ struct ktimer4_wait {
  * @when: KTIMER4_IDLE, a deadline, KTIMER4_FIRED with the deadline that
  *	passed, or KTIMER4_DEAD to release the slot's waiters
  * @tag: the program's own; beside @when so that one atomic can cover both
- * @key: the kernel will look at @when by this time, or KTIMER4_NEVER
+ * @key: the kernel will look at @when by this time, or KTIMER4_NEVER. Under
+ *	KTIMER4_TREE it is instead a stamp, which the program writes.
  * @data: the program's own
  *
- * Map max_timers slots, rounded up to a page, with MAP_SHARED at offset 0. The
- * length may also take in the marks of a queue that has them. Anything else
+ * Map max_timers slots, rounded up to a page, with MAP_SHARED at offset 0. Under
+ * KTIMER4_TREE the length also takes in the board and the tree. Anything else
  * gives EINVAL. A child does not inherit the mapping.
  *
  * KTIMER4_IOC_GROW takes by value the number of slots wanted, and returns how
  * many there are, which is fewer if memory or the user's limit ran out on the
  * way. It fails with ENOSPC (above max_timers), EDQUOT or ENOMEM if it could
- * add none. Touching a page that holds no slot raises SIGBUS.
+ * add none. It fills in the caller's mapping, so that touching the new slots
+ * needs no memory. Touching a page that holds no slot raises SIGBUS.
  *
- * To arm a slot, exchange @when and then load @key, both sequentially
- * consistent. If the deadline is below @key, call KTIMER4_IOC_SYNC, which
- * takes the slot number by value and fails with ENOENT if there is no such
- * slot. Call it also after storing KTIMER4_DEAD.
+ * To arm a slot without KTIMER4_TREE, exchange @when and then load @key, both
+ * sequentially consistent. If the deadline is below @key, call KTIMER4_IOC_SYNC,
+ * which takes the slot number by value and fails with ENOENT if there is no
+ * such slot. Call it also after storing KTIMER4_DEAD.
  *
  * Under KTIMER4_TAGS, a slot holds a timer if its tag has a bit set above
  * KTIMER4_TAG_FLAGS and lacks KTIMER4_TAG_FREE. Those upper bits with the
@@ -270,32 +285,6 @@ struct ktimer4_slot {
 	__u64 data;
 };
 
-#define KTIMER4_MARKS_SLOTS	4096
-
-/**
- * struct ktimer4_marks - slots that the kernel has yet to be told of
- * @key: in the first of these structures, the kernel will take all marks by
- *	this time, or KTIMER4_NEVER; unused in the others
- * @summary: bit n is set after a bit in word n of @words
- * @reserved: unused
- * @words: a bit for each of KTIMER4_MARKS_SLOTS slots, from bit 0 of word 0
- *
- * Under KTIMER4_MARKS, an array of these for max_timers slots starts at the
- * first page after the slots, and is rounded up to a page. Each exists once
- * one of its slots does.
- *
- * In place of calling SYNC for a slot that no thread waits on, a program may
- * set the slot's bit, then the summary's bit, and then load @key, all
- * sequentially consistent. It must still call SYNC if the deadline is below
- * @key.
- */
-struct ktimer4_marks {
-	__s64 key;
-	__u64 summary;
-	__u64 reserved[62];
-	__u64 words[64];
-};
-
 /**
  * struct ktimer4_candidate - a slot that KTIMER4_IOC_FETCH found fired
  * @when: what the slot's word held
@@ -310,12 +299,54 @@ struct ktimer4_candidate {
 
 #define KTIMER4_FETCH_MAX	64
 
+#define KTIMER4_LEAF_SLOTS	16
+#define KTIMER4_FANOUT		8
+#define KTIMER4_BATCH_COUNT	0xffULL		/* in ktimer4_board.batch */
+#define KTIMER4_CLIMBING	0xffffffffULL	/* in ktimer4_board.climbs */
+
+/**
+ * struct ktimer4_board - what the two sides tell each other under KTIMER4_TREE
+ * @floor: the time at which events last entered @ready; 1 at least. A slot with
+ *	an earlier deadline is armed with KTIMER4_TAG_LATE and this as its stamp.
+ * @alarm: call KTIMER4_IOC_SYNC after lowering the tree to an earlier time
+ * @due: no timer that has yet to fire is due before this
+ * @call: KTIMER4_IOC_FETCH has nothing to do before this time
+ * @batch: a number that changes with @ready, above how many entries that has
+ * @top: the position of the first node on the tree's highest level
+ * @reserved1: unused
+ * @climbs: how many times the program has begun to lower a leaf's key, above
+ *	how many of those have yet to reach the alarm
+ * @reserved2: unused
+ * @ready: the slots that have fired, oldest first; some may be claimed already
+ * @spare: a word for each slot, which is the program's own
+ *
+ * The board starts at the first page after the slots, and the tree's nodes at
+ * the first page after the board's max_timers spare words. Both exist once a slot
+ * does. The program writes only @climbs and @spare. The manual's page on the
+ * mapping gives the tree's shape and the protocol.
+ */
+struct ktimer4_board {
+	__s64 floor;
+	__s64 alarm;
+	__s64 due;
+	__s64 call;
+	__u64 batch;
+	__s64 top;
+	__u64 reserved1[2];
+	__u64 climbs;
+	__u64 reserved2[7];
+	struct ktimer4_candidate ready[KTIMER4_FETCH_MAX];
+	__u64 spare[];
+};
+
 /**
  * struct ktimer4_fetch - argument of KTIMER4_IOC_FETCH
- * @candidates: address of an array of &struct ktimer4_candidate
+ * @candidates: address of an array of &struct ktimer4_candidate; under
+ *	KTIMER4_TREE it may be 0, since the board shows them too
  * @until_ns: when to give up; 0 does not block
  * @count: the array's length, at least 1
- * @flags: KTIMER4_BLOCK to wait even under O_NONBLOCK
+ * @flags: KTIMER4_BLOCK to wait even under O_NONBLOCK. KTIMER4_DUE_BY never to
+ *	wait, and to take @until_ns for the time if the clock is further on.
  *
  * Returns how many candidates it stored, oldest first and KTIMER4_FETCH_MAX at
  * most, or 0 if @until_ns came first. A slot is a candidate until the program
@@ -421,12 +452,13 @@ struct ktimer4_list {
 #define KTIMER4_IOC_QUERY	_IOWR(KTIMER4_IOC, 0x16, struct ktimer4_request)
 #define KTIMER4_IOC_BATCH	_IOW(KTIMER4_IOC, 0x17, struct ktimer4_array)
 
-/* Mapped queues */
+/* Mapped queues. DISOWN takes 0, and ends the tie to a thread under KTIMER4_ONE_THREAD. */
 #define KTIMER4_IOC_GROW	_IO(KTIMER4_IOC, 0x20)
 #define KTIMER4_IOC_SYNC	_IO(KTIMER4_IOC, 0x21)
 #define KTIMER4_IOC_SYNC_MANY	_IOW(KTIMER4_IOC, 0x22, struct ktimer4_array)
 #define KTIMER4_IOC_FETCH	_IOW(KTIMER4_IOC, 0x23, struct ktimer4_fetch)
 #define KTIMER4_IOC_WAIT_FD	_IOW(KTIMER4_IOC, 0x24, struct ktimer4_wait_fd)
 #define KTIMER4_IOC_WATCHDOG	_IOW(KTIMER4_IOC, 0x25, struct ktimer4_watchdog)
+#define KTIMER4_IOC_DISOWN	_IO(KTIMER4_IOC, 0x26)
 
 #endif /* _UAPI_LINUX_KTIMER4_H */

@@ -1,0 +1,448 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Raising keys while other threads lower them.
+ *
+ * A visitor withdraws a leaf's key before it reads the leaf's slots. So an arming
+ * is either seen, or finds that no key covers it and climbs:
+ *
+ *	arming thread			visitor
+ *	store when			store "never" in the leaf's key
+ *	full barrier			full barrier
+ *	load the key; climb		load each when; store the key, and those above
+ *
+ * The visitor's stores may overwrite a climb's. So each climb first counts itself
+ * on the board, and a visitor that may have met one looks again:
+ *
+ *	climbing thread			visitor
+ *	count the climb			store the keys
+ *	full barrier			full barrier
+ *	lower the keys			load the count; look again if it has changed
+ *
+ * A key that was raised too far is then set to the earliest time. Unlike a
+ * compare-and-swap that cannot fail, and it brings the visitor back.
+ *
+ * With one thread none of this is needed. Each function that takes @solo is
+ * compiled twice, so that neither kind of queue pays for the other.
+ */
+
+#include "tree.h"
+
+#define FANOUT		KTIMER4_FANOUT
+#define LEAF_SLOTS	KTIMER4_LEAF_SLOTS
+#define UNROLLED	_Pragma("GCC unroll 16")
+
+/* The key of the latest deadline that can come due. Idle and fired slots have lesser ones. */
+#define KEY_LATEST	(KTIMER4_FIRED + 2)
+
+/* What a step costs, in scans of a leaf, beside the leaves that it scans. */
+#define PATH_COST	3
+
+static const struct kt4_bound never = { KT4_KEY_NEVER, 0 };
+
+static __always_inline struct kt4_bound node_get(const __u64 *node, bool solo)
+{
+	return (struct kt4_bound){ kt4_load(node), solo ? kt4_load(node + 1) : 0 };
+}
+
+static __always_inline void node_set(__u64 *node, struct kt4_bound bound, bool solo)
+{
+	if (solo)
+		kt4_store_pair(node, bound.key, bound.stamp);
+	else
+		kt4_store(node, bound.key);
+}
+
+static __always_inline bool node_is(const __u64 *node, struct kt4_bound bound, bool solo)
+{
+	return kt4_load(node) == bound.key && (!solo || kt4_load(node + 1) == bound.stamp);
+}
+
+/* The first of the keys in the group that starts at @node. */
+static __always_inline struct kt4_bound group_first(const __u64 *node, bool solo)
+{
+	struct kt4_bound first = node_get(node, solo);
+
+	UNROLLED
+	for (int i = 1; i < FANOUT; i++) {
+		__u64 key = kt4_load(node + (i << solo)), stamp;
+
+		if (!solo) {
+			first.key = key > first.key ? key : first.key;
+		} else if (key >= first.key) {
+			stamp = kt4_load(node + 2 * i + 1);
+			if (key > first.key || stamp < first.stamp)
+				first = (struct kt4_bound){ key, stamp };
+		}
+	}
+	return first;
+}
+
+/* The key at which a slot counts whose deadline has @key. */
+static __always_inline __u64 slot_key(const struct kt4_tree *tree, const struct ktimer4_slot *slot,
+				      __u64 key)
+{
+	__u64 tag;
+
+	/* The program sets the tag before it arms the slot. */
+	kt4_order_loads();
+	tag = kt4_load(&slot->tag);
+	if (likely(!(tag & (KTIMER4_TAG_CHAN | KTIMER4_TAG_LATE))))
+		return key;
+	if (tag & KTIMER4_TAG_CHAN)
+		return KT4_KEY_NEVER;
+	return kt4_key_of(kt4_later(-key, kt4_earlier(kt4_load(&slot->key), tree->floor)));
+}
+
+/*
+ * Return the first key among the slots of the leaf that starts at @slot. If @hits is
+ * not NULL, the slots that are next in turn are left out, and get a bit there instead:
+ * those that have @target's key, and with @solo its stamp or the ones right after.
+ */
+static __always_inline struct kt4_bound leaf_scan(const struct kt4_tree *tree,
+						  const struct ktimer4_slot *slot,
+						  struct kt4_bound target, unsigned int *hits,
+						  bool solo)
+{
+	struct kt4_bound first = { KEY_LATEST - !solo, ~0ULL };
+
+	UNROLLED
+	for (int i = 0; i < LEAF_SLOTS; i++) {
+		__u64 key = -kt4_load(&slot[i].when), stamp = 0;
+
+		if (likely(solo ? key < first.key : key <= first.key))
+			continue;
+		if (solo) {
+			stamp = kt4_load(&slot[i].key);
+			if (key == first.key && stamp >= first.stamp)
+				continue;
+		}
+		key = slot_key(tree, &slot[i], key);
+		if (hits && key == target.key && (!solo || stamp == target.stamp)) {
+			*hits |= 1U << i;
+			target.stamp++;
+		} else if (key > first.key || (solo && key == first.key && stamp < first.stamp)) {
+			first = (struct kt4_bound){ key, stamp };
+		}
+	}
+	return first.key < KEY_LATEST || (solo && !~first.stamp) ? never : first;
+}
+
+static noinline struct kt4_bound solo_leaf_first(const struct kt4_tree *tree, __u32 leaf)
+{
+	return leaf_scan(tree, kt4_tree_slot(tree, leaf * LEAF_SLOTS), never, NULL, true);
+}
+
+static noinline __u64 shared_leaf_first(const struct kt4_tree *tree, __u32 leaf, __s64 horizon)
+{
+	if (tree->own_leaves)
+		return tree->own_leaves(tree, leaf, KT4_KEY_NEVER, horizon, NULL);
+	return leaf_scan(tree, kt4_tree_slot(tree, leaf * LEAF_SLOTS), never, NULL, false).key;
+}
+
+/* Fire a slot, unless it has been moved past @due or there is no room. */
+static __always_inline bool slot_fire(const struct kt4_tree *tree, struct ktimer4_slot *slot,
+				      __u32 number, __u64 due, struct kt4_ready *ready, bool solo)
+{
+	__u64 when = kt4_load(&slot->when);
+
+	if (unlikely(when - 1 >= due || kt4_ready_full(ready)))
+		return false;
+	if (unlikely(number >= tree->nr_slots)) {
+		kt4_store(&slot->when, KTIMER4_IDLE);
+		return false;
+	}
+	if (solo)
+		kt4_store(&slot->when, when | KTIMER4_FIRED);
+	else if (!kt4_try_swap(&slot->when, when, when | KTIMER4_FIRED))
+		return false;
+	kt4_ready_add(ready, number, when | KTIMER4_FIRED);
+	return true;
+}
+
+/* Fire the slots of @leaf that are next in turn, and return the first key among the rest. */
+static __always_inline struct kt4_bound leaf_fire(const struct kt4_tree *tree, __u32 leaf,
+						  struct kt4_bound target, __s64 horizon,
+						  struct kt4_ready *ready, bool solo)
+{
+	struct ktimer4_slot *slots = kt4_tree_slot(tree, leaf * LEAF_SLOTS);
+	struct kt4_bound first = never;
+	unsigned int hits = 0;
+
+	if (!solo && tree->own_leaves) {
+		first.key = tree->own_leaves(tree, leaf, target.key, horizon, ready);
+		return first;
+	}
+	first = leaf_scan(tree, slots, target, &hits, solo);
+	for (; hits; hits &= hits - 1, target.stamp++) {
+		unsigned int i = __builtin_ctz(hits);
+
+		if (!slot_fire(tree, &slots[i], leaf * LEAF_SLOTS + i, -target.key, ready, solo))
+			return first.key > target.key ? first : target;
+	}
+	return first;
+}
+
+/*
+ * Give true keys to those leaves of the group at @pos that are due by @horizon, but
+ * for the ones in @done. Returns @done with a bit for each.
+ */
+static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, unsigned long pos,
+						__s64 horizon, unsigned int done, bool solo)
+{
+	__u64 *group = kt4_tree_node(tree, pos, solo);
+	unsigned int due = 0, left;
+
+	for (int i = 0; i < FANOUT; i++) {
+		if (kt4_load(group + (i << solo)) < kt4_key_of(horizon) || done & 1U << i)
+			continue;
+		node_set(group + (i << solo), never, solo);
+		if (pos + i < tree->ends[0])
+			due |= 1U << i;
+	}
+	if (!solo)
+		kt4_barrier();
+	for (left = due; left; left &= left - 1) {
+		unsigned int i = __builtin_ctz(left);
+		__u32 leaf = pos + i - tree->first_leaf;
+
+		if (solo)
+			node_set(group + 2 * i, solo_leaf_first(tree, leaf), true);
+		else
+			kt4_store(group + i, shared_leaf_first(tree, leaf, horizon));
+	}
+	return done | due;
+}
+
+/*
+ * Follow the first key down, and return its leaf's position with that leaf's key in
+ * *@target. If the trail ends sooner, return the complement of its last group's position.
+ */
+static __always_inline long descend(const struct kt4_tree *tree, struct kt4_bound *target,
+				    bool solo)
+{
+	const __u32 *end = &tree->ends[tree->height - 1];
+	unsigned long group = tree->top, pos;
+
+	for (;; end--) {
+		__u64 *node = kt4_tree_node(tree, group, solo), key = 0;
+		int i;
+
+		UNROLLED
+		for (i = 0; i < FANOUT; i++) {
+			key = kt4_load(node + (i << solo));
+			if (solo ? node_is(node + 2 * i, *target, true) : key >= target->key)
+				break;
+		}
+		if (unlikely(i == FANOUT))
+			return ~group;
+		pos = group + i;
+		if (unlikely(pos >= *end)) {
+			node_set(node + (i << solo), never, solo);
+			return ~group;
+		}
+		pos = kt4_nospec(pos, *end);
+		if (!solo)
+			target->key = key;
+		if (end == tree->ends)
+			return pos;
+		group = kt4_node_children(pos);
+	}
+}
+
+/* Recompute the keys above the group at @pos, as far as they change. */
+static __always_inline void ascend(struct kt4_tree *tree, unsigned long pos, bool solo)
+{
+	const __u64 *group = kt4_tree_node(tree, pos, solo);
+	struct kt4_bound first;
+
+	for (;;) {
+		__u64 *parent;
+
+		first = group_first(group, solo);
+		if (pos == tree->top)
+			break;
+		pos = kt4_node_parent(pos);
+		parent = kt4_tree_node(tree, pos, solo);
+		if (node_is(parent, first, solo))
+			return;
+		node_set(parent, first, solo);
+		group = parent - (pos % FANOUT << solo);
+		pos -= pos % FANOUT;
+	}
+	tree->first = first;
+}
+
+static void cover(__u64 *node, __u64 key)
+{
+	if (kt4_load(node) < key)
+		kt4_store(node, KT4_KEY_EARLIEST);
+}
+
+/* Check the @leaves of the group at @pos, and each key above that group. */
+static noinline void look_again(struct kt4_tree *tree, unsigned long pos, unsigned int leaves)
+{
+	for (; leaves; leaves &= leaves - 1) {
+		unsigned long leaf = pos + __builtin_ctz(leaves);
+
+		cover(kt4_tree_node(tree, leaf, false),
+		      shared_leaf_first(tree, leaf - tree->first_leaf, 1));
+	}
+	while (pos != tree->top) {
+		__u64 key = group_first(kt4_tree_node(tree, pos, false), false).key;
+
+		pos = kt4_node_parent(pos);
+		cover(kt4_tree_node(tree, pos, false), key);
+		pos -= pos % FANOUT;
+	}
+	kt4_tree_look(tree);
+}
+
+static __always_inline __u64 step_begin(const struct kt4_tree *tree, bool solo)
+{
+	__u64 climbs = solo ? 0 : kt4_load(&tree->board->climbs);
+
+	/* The keys that the step reads must show each climb that has ended. */
+	kt4_order_loads();
+	return climbs;
+}
+
+/* End a step that has changed the @leaves of the group at @pos. Returns its cost. */
+static __always_inline unsigned int step_end(struct kt4_tree *tree, unsigned long pos,
+					     unsigned int leaves, __u64 climbs, bool solo)
+{
+	unsigned int cost = PATH_COST;
+
+	ascend(tree, pos, solo);
+	if (!solo) {
+		kt4_barrier();
+		if (unlikely(climbs & KTIMER4_CLIMBING || climbs != kt4_load(&tree->board->climbs)))
+			look_again(tree, pos, leaves);
+	}
+	for (; leaves; leaves &= leaves - 1)
+		cost++;
+	return cost;
+}
+
+static __always_inline unsigned int pop(struct kt4_tree *tree, __s64 horizon,
+					struct kt4_ready *ready, bool solo)
+{
+	__u64 climbs = step_begin(tree, solo), *node;
+	unsigned int count = ready->count, leaves = 0;
+	struct kt4_bound target = tree->first;
+	long pos = descend(tree, &target, solo);
+
+	if (unlikely(pos < 0)) {
+		pos = ~pos;
+	} else {
+		node = kt4_tree_node(tree, pos, solo);
+		if (!solo) {
+			kt4_store(node, KT4_KEY_NEVER);
+			kt4_barrier();
+		}
+		node_set(node, leaf_fire(tree, pos - tree->first_leaf, target, horizon, ready, solo),
+			 solo);
+		leaves = 1U << (unsigned long)pos % FANOUT;
+		pos &= -FANOUT;
+		/* Stale keys come in herds, and one path serves all the leaves of a group. */
+		if (unlikely(ready->count == count))
+			leaves = leaves_mend(tree, pos, horizon, leaves, solo);
+	}
+	return step_end(tree, pos, leaves, climbs, solo);
+}
+
+/**
+ * kt4_tree_pop() - fire the first timer, or else mend stale keys around it
+ * @tree: the tree, whose first key is due
+ * @horizon: keys up to this time are due
+ * @ready: receives the slots that fire, and must have room for one
+ *
+ * Return: what the step cost, in scans of a leaf.
+ */
+unsigned int kt4_tree_pop(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready)
+{
+	return tree->solo ? pop(tree, horizon, ready, true) : pop(tree, horizon, ready, false);
+}
+
+static __always_inline unsigned int mend(struct kt4_tree *tree, unsigned long pos, __s64 horizon,
+					 bool solo)
+{
+	__u64 climbs = step_begin(tree, solo);
+	unsigned int leaves = 0;
+
+	if (pos >= tree->first_leaf)
+		leaves = leaves_mend(tree, pos, horizon, 0, solo);
+	return step_end(tree, pos, leaves, climbs, solo);
+}
+
+/* Mend the keys above @group, and if it is one of leaves, those of them up to @horizon. */
+unsigned int kt4_tree_mend(struct kt4_tree *tree, __u32 group, __s64 horizon)
+{
+	return tree->solo ? mend(tree, group, horizon, true) : mend(tree, group, horizon, false);
+}
+
+/* Mend the first key, which must not be "never". Returns its leaf if it was true, or -1. */
+int kt4_tree_mend_first(struct kt4_tree *tree)
+{
+	struct kt4_bound target = tree->first;
+	long pos = tree->solo ? descend(tree, &target, true) : descend(tree, &target, false);
+
+	kt4_tree_mend(tree, pos < 0 ? ~pos : pos & -FANOUT, kt4_time_of(target.key));
+	if (pos < 0 || !node_is(kt4_tree_node(tree, pos, tree->solo), target, tree->solo))
+		return -1;
+	return pos - tree->first_leaf;
+}
+
+/* Read the first key afresh. */
+void kt4_tree_look(struct kt4_tree *tree)
+{
+	if (tree->solo)
+		tree->first = group_first(kt4_tree_node(tree, tree->top, true), true);
+	else
+		tree->first = group_first(kt4_tree_node(tree, tree->top, false), false);
+}
+
+/* Give the view the shape for @slots. */
+void kt4_tree_resize(struct kt4_tree *tree, __u32 slots)
+{
+	__u32 last = tree->first_leaf + kt4_leaves_for(slots) - 1;
+
+	tree->nr_slots = slots;
+	tree->top = tree->first_leaf;
+	for (tree->height = 1; last - tree->top >= FANOUT; tree->height++) {
+		tree->ends[tree->height - 1] = last + 1;
+		tree->top = kt4_node_parent(tree->top);
+		last = kt4_node_parent(last);
+	}
+	tree->ends[tree->height - 1] = last + 1;
+}
+
+/* Have @provide supply the nodes that growth to @slots adds. Returns its first error, or 0. */
+int kt4_tree_provide(const struct kt4_tree *tree, __u32 slots, kt4_provide_fn *provide, void *arg)
+{
+	struct kt4_tree grown = { .first_leaf = tree->first_leaf };
+	size_t size = kt4_node_size(tree->solo);
+	long start = tree->first_leaf;
+	int err = 0;
+
+	kt4_tree_resize(&grown, slots);
+	for (__u32 level = 0; !err && level < grown.height; level++) {
+		size_t from = level < tree->height ? tree->ends[level] : (size_t)start;
+
+		err = provide(arg, from * size, grown.ends[level] * size);
+		start = kt4_node_parent(start);
+	}
+	return err;
+}
+
+/* Take in new slots, which are idle, for a total of @slots. */
+void kt4_tree_grow(struct kt4_tree *tree, __u32 slots)
+{
+	unsigned long old_top = tree->nr_slots ? tree->top : tree->first_leaf;
+
+	kt4_tree_resize(tree, slots);
+	/* A climb that has stopped at the old top has left its keys for the mend to find. */
+	kt4_store(&tree->board->top, tree->top);
+	kt4_barrier();
+	if (old_top != tree->top)
+		kt4_tree_mend(tree, old_top, 1);
+}

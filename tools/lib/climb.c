@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+
+#include "climb.h"
+
+/* What a climb adds to the board's count as it begins: one more in each half. */
+#define CLIMB_BEGINS	(KTIMER4_CLIMBING + 1 + 1)
+
+static int lower_alarm(struct kt4_queue *q, uint32_t number, int64_t time, int result)
+{
+	if (likely(time >= load_seq_cst(&q->board->alarm)))
+		return result;
+	return q->backend->sync(q, number) ?: result;
+}
+
+static void lower_key(__u64 *node, __u64 key)
+{
+	__u64 old = load_seq_cst(node);
+
+	while (old < key && !compare_swap(node, &old, key))
+		;
+}
+
+/* Each level must be checked, since a key that covers us may be another climb's, half way up. */
+int kt4__climb_shared(struct kt4_queue *q, uint64_t number, int64_t time, int result)
+{
+	long pos = q->tree.first_leaf + number / KTIMER4_LEAF_SLOTS;
+	__u64 *nodes = q->tree.nodes, key = kt4_key_of(time);
+	struct ktimer4_board *board = q->board;
+	bool counted = load_seq_cst(&nodes[pos]) < key;
+
+	if (counted) {
+		add(&board->climbs, CLIMB_BEGINS);
+		lower_key(&nodes[pos], key);
+	}
+	/* The tree may grow taller meanwhile. */
+	while ((pos = kt4_node_parent(pos)) >= load_seq_cst(&board->top))
+		lower_key(&nodes[pos], key);
+	result = lower_alarm(q, number, time, result);
+	if (counted)
+		add(&board->climbs, -1ULL);
+	return result;
+}
+
+/* The last arming has the greatest stamp, so it lowers no key that it only equals. */
+int kt4__climb_solo(struct kt4_queue *q, uint64_t number, int64_t time, int result)
+{
+	long pos = q->tree.first_leaf + number / KTIMER4_LEAF_SLOTS, top = q->tree.top;
+	__u64 *nodes = q->tree.nodes, key = kt4_key_of(time), stamp = q->stamp;
+
+	do {
+		if (load(&nodes[2 * pos]) >= key)
+			return result;
+		kt4_store_pair(&nodes[2 * pos], key, stamp);
+		compiler_barrier();
+	} while ((pos = kt4_node_parent(pos)) >= top);
+	q->first_word = NULL;
+	return lower_alarm(q, number, time, result);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * After storing a deadline, a thread makes sure that the tree covers it: that no key
+ * above the slot, nor the alarm, is later. schedule/tree.c has the visitor's side, and
+ * Documentation/mapping.rst the argument.
+ */
+#ifndef KT4_CLIMB_H
+#define KT4_CLIMB_H
+
+#include "queue.h"
+
+#pragma GCC visibility push(hidden)
+/* Lower each key above slot @number to @time. They return @result unless a sync fails. */
+int kt4__climb_shared(struct kt4_queue *q, uint64_t number, int64_t time, int result);
+int kt4__climb_solo(struct kt4_queue *q, uint64_t number, int64_t time, int result);
+#pragma GCC visibility pop
+
+/* Keys are negated, so this is one addition. */
+static inline bool key_covers(__u64 key, int64_t time)
+{
+	return __builtin_add_overflow(key, (__u64)time, &key);
+}
+
+/*
+ * A leaf's key that is early enough settles it, unless another thread has lowered that
+ * key and has yet to reach the alarm. Returns @result, or an error.
+ */
+static __always_inline int cover(struct kt4_queue *q, const struct ktimer4_board *board,
+				 uint64_t number, int64_t time, int result, bool solo)
+{
+	__u64 key = load_seq_cst(&q->leaves[number / KTIMER4_LEAF_SLOTS << solo]);
+
+	if (solo)
+		return likely(key_covers(key, time)) ? result :
+		       kt4__climb_solo(q, number, time, result);
+	if (likely(key_covers(key, time) && !(uint32_t)load_seq_cst(&board->climbs)))
+		return result;
+	return kt4__climb_shared(q, number, time, result);
+}
+
+#endif /* KT4_CLIMB_H */

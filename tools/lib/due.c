@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* Telling an event loop how long it may sleep. */
+
+#include <sys/param.h>
+
+#include "claim.h"
+
+static const __u64 no_deadline = KT4_NEVER;
+
+/* The earliest deadline among the events on the board that are unclaimed. */
+static int64_t first_event(const struct kt4_queue *q)
+{
+	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
+	int64_t first = KT4_NEVER;
+	unsigned int count;
+	__u64 batch = 0;
+
+	do {
+		count = kt4__candidates(q, found, &batch);
+	} while (queue_limit(q) && load(&q->board->batch) != batch);
+
+	while (count--) {
+		if (load(&q->slots[found[count].slot].when) == found[count].when)
+			first = MIN(first, (int64_t)(found[count].when & ~KTIMER4_FIRED));
+	}
+	return first;
+}
+
+/* Note the earliest deadline in a leaf of a solo queue. Returns false if it has none. */
+static bool note_first(struct kt4_queue *q, uint32_t leaf)
+{
+	const struct ktimer4_slot *slot = &q->slots[leaf * KTIMER4_LEAF_SLOTS];
+
+	for (int i = 0; i < KTIMER4_LEAF_SLOTS; i++, slot++) {
+		__u64 when = load(&slot->when);
+
+		if (when && when < q->first && !(load(&slot->tag) & TAG_CHAN)) {
+			q->first_word = &slot->when;
+			q->first = when;
+		}
+	}
+	return q->first != KT4_NEVER;
+}
+
+/* Mend a solo queue's keys until the first is true. A visit may interrupt this anywhere. */
+static void find_first(struct kt4_queue *q)
+{
+	int leaf;
+
+	q->first_word = &no_deadline;
+	q->first = KT4_NEVER;
+	do {
+		q->tree.floor = load(&q->board->floor);
+		kt4_tree_look(&q->tree);
+		if (kt4_tree_first(&q->tree) == KT4_NEVER)
+			return;
+		leaf = kt4_tree_mend_first(&q->tree);
+	} while (leaf < 0 || !note_first(q, leaf));
+}
+
+static bool first_is_known(const struct kt4_queue *q)
+{
+	return q->first_word && load(q->first_word) == q->first;
+}
+
+static noinline int64_t due_slow(struct kt4_queue *q)
+{
+	int ret = events_enter(q, false);
+	int64_t first, event;
+
+	if (ret <= 0 || !queue_limit(q))
+		return ret < 0 ? ret : KT4_NEVER;
+	if (q->solo && !first_is_known(q))
+		find_first(q);
+	first = q->solo ? (int64_t)q->first : load_acquire(&q->board->due);
+	event = first_event(q);
+	return MIN(first, event);
+}
+
+static __always_inline int64_t due_fast(struct kt4_queue *q, bool solo)
+{
+	int64_t first = solo ? (int64_t)q->first : load_acquire(&q->board->due);
+
+	if (unlikely((solo && !first_is_known(q)) || load(&q->board->batch) != load(&q->cursor)))
+		return due_slow(q);
+	return first;
+}
+
+int64_t kt4_due(struct kt4_queue *q)
+{
+	return fast_or_slow(q, 0, due_slow(q), due_fast, q);
+}
