@@ -20,8 +20,9 @@ ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix engine/, adjust.o timer.o run.o) \
 	$(addprefix tick/, tick.o cpus.o) \
 	$(addprefix api/, api.o callback.o work.o chan.o sleep.o) \
-	$(addprefix queue/, marks.o waiters.o watchdog.o quota.o expire.o entry.o visit.o \
-		wait.o life.o mapped.o plain.o read.o inspect.o) \
+	$(addprefix schedule/, tree.o schedule.o) \
+	$(addprefix queue/, waiters.o watchdog.o quota.o entry.o visit.o wait.o plain_heap.o \
+		keyed.o mapped_tree.o life.o mapped.o plain.o read.o inspect.o) \
 	$(addprefix device/, request.o ioctl.o mmap.o device.o) \
 	sysfs.o main.o)
 
@@ -29,7 +30,7 @@ ktimer4-$(CONFIG_PREEMPT_RT) += ktimer4/engine/calling.o
 ktimer4-$(CONFIG_KTIMER4_DEBUG) += ktimer4/engine/verify.o
 
 ktimer4-$(CONFIG_KTIMER4_KUNIT_TEST) += $(addprefix kunit/, \
-	fake.o fake_queue.o heap_test.o timer_test.o adjust_test.o mapped_test.o marks_test.o \
+	fake.o fake_queue.o heap_test.o timer_test.o adjust_test.o mapped_test.o \
 	queue_test.o model_test.o verify_test.o api_test.o rare_test.o)
 
 include $(src)/ktimer4/probes/Kbuild.probes

@@ -64,11 +64,9 @@ TRACE_EVENT(ktimer4_rekey,
 		__field(unsigned int, cpu)
 	),
 	TP_fast_assign(
-		s64 offset = base->contents == KT4_TIMERS ? 0 : base->slots.offset;
-
 		__entry->timer = timer;
-		__entry->from = kt4_heap_at(&base->heap, pos)->key - offset;
-		__entry->to = key - offset;
+		__entry->from = kt4_heap_at(&base->heap, pos)->key - base->offset;
+		__entry->to = key - base->offset;
 		__entry->cpu = base->cpu;
 	),
 	TP_printk("timer=%p cpu=%u from=%lld to=%lld",

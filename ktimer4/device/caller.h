@@ -6,6 +6,7 @@
 #include <linux/time_namespace.h>
 
 #include "queue/life.h"
+#include "queue/mapped_tree.h"
 
 /* The caller's CLOCK_MONOTONIC minus the machine's. */
 static inline s64 kt4_caller_offset(void)
@@ -16,10 +17,10 @@ static inline s64 kt4_caller_offset(void)
 	return offset.tv_sec * NSEC_PER_SEC + offset.tv_nsec;
 }
 
-/* A kernel thread, such as aio polls from, owns no queue. */
+/* Whether the caller may run @q. A kernel thread, such as aio polls from, may run none. */
 static inline bool kt4_caller_owns(const struct kt4_queue *q)
 {
-	return !(current->flags & PF_KTHREAD) &&
+	return !(current->flags & PF_KTHREAD) && kt4_mapped_may_run(q) &&
 	       (!(kt4_queue_flags(q) & KTIMER4_OWNED) || current->mm == q->owner);
 }
 
@@ -32,7 +33,7 @@ static inline int kt4_caller_admit(struct kt4_queue *q)
 		return 0;
 	if (unlikely(current->mm != q->owner))
 		return -EPERM;
-	if (unlikely(kt4_caller_offset() != READ_ONCE(q->base.slots.offset)))
+	if (unlikely(kt4_caller_offset() != READ_ONCE(q->base.offset)))
 		kt4_queue_set_offset(q, kt4_caller_offset());
 	return 0;
 }

@@ -55,7 +55,7 @@ static void device_show_fdinfo(struct seq_file *m, struct file *file)
 	seq_printf(m, "ktimer4-id:\t%llu\n", q->serial);
 	seq_printf(m, "ktimer4-kind:\t%s\n", kt4_queue_mapped(q) ? "mapped" : "plain");
 	seq_printf(m, "ktimer4-max-timers:\t%u\n", READ_ONCE(q->max_timers));
-	seq_printf(m, "ktimer4-slack-ns:\t%lld\n", READ_ONCE(q->base.slots.slack));
+	seq_printf(m, "ktimer4-slack-ns:\t%lld\n", READ_ONCE(q->slack));
 	seq_printf(m, "ktimer4-now-ns:\t%lld\n", kt4_queue_now(q));
 	seq_printf(m, "ktimer4-slots:\t%u\n", READ_ONCE(q->nr_slots));
 	if (kt4_queue_knows_timers(q))

@@ -7,6 +7,7 @@
 
 #include "device/caller.h"
 #include "device/ioctl.h"
+#include "device/mmap.h"
 #include "device/request.h"
 #include "queue/inspect.h"
 #include "queue/mapped.h"
@@ -15,15 +16,16 @@
 #include "queue/wait.h"
 
 #define FEATURES	(KTIMER4_FEATURE_PLAIN | KTIMER4_FEATURE_MAPPED | KTIMER4_FEATURE_SLACK | \
-			 KTIMER4_FEATURE_MARKS | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS | \
+			 KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS | \
 			 KTIMER4_FEATURE_OPEN | KTIMER4_FEATURE_LIST)
-#define SETUP_FLAGS	(KTIMER4_MAPPED | KTIMER4_MARKS | KTIMER4_OWNED | KTIMER4_TAGS)
+#define SETUP_FLAGS	(KTIMER4_MAPPED | KTIMER4_OWNED | KTIMER4_TAGS | KTIMER4_TREE | \
+			 KTIMER4_ONE_THREAD)
 
 static int ioctl_info(const struct kt4_queue *q, struct ktimer4_info __user *arg)
 {
 	const struct ktimer4_info info = {
 		.features = FEATURES,
-		.slack_ns = READ_ONCE(q->base.slots.slack),
+		.slack_ns = READ_ONCE(q->slack),
 		.flags = kt4_queue_flags(q),
 		.max_timers = READ_ONCE(q->max_timers),
 		.slots = READ_ONCE(q->nr_slots),
@@ -81,14 +83,23 @@ static noinline int ioctl_list(struct kt4_queue *q, struct ktimer4_list __user *
 	return put_user(list.next, &arg->next) ?: stored;
 }
 
+/* Whether @flags has all that each of its flags needs. */
+static bool setup_flags_valid(u32 flags)
+{
+	u32 needed = (flags ? KTIMER4_MAPPED : 0) | (flags & KTIMER4_TREE ? KTIMER4_TAGS : 0) |
+		     (flags & KTIMER4_ONE_THREAD ? KTIMER4_TREE : 0);
+
+	return !(flags & ~SETUP_FLAGS) && (flags & needed) == needed;
+}
+
 static int ioctl_setup(struct kt4_queue *q, const struct ktimer4_setup __user *arg)
 {
 	struct ktimer4_setup setup;
 
 	if (copy_from_user(&setup, arg, sizeof(setup)))
 		return -EFAULT;
-	if ((setup.flags & ~SETUP_FLAGS) || (setup.flags && !(setup.flags & KTIMER4_MAPPED)) ||
-	    setup.slack_ns < 0 || setup.reserved[0] || setup.reserved[1])
+	if (!setup_flags_valid(setup.flags) || setup.slack_ns < 0 || setup.reserved[0] ||
+	    setup.reserved[1])
 		return -EINVAL;
 	return kt4_queue_setup(q, setup.flags, setup.max_timers, setup.slack_ns);
 }
@@ -152,7 +163,10 @@ static int ioctl_batch(struct kt4_queue *q, const struct ktimer4_array __user *a
 
 static int ioctl_grow(struct kt4_queue *q, unsigned long slots)
 {
-	return slots > q->max_timers ? -ENOSPC : kt4_queue_grow(q, slots);
+	if (slots > q->max_timers)
+		return -ENOSPC;
+	kt4_mapped_adopt(q);
+	return kt4_mmap_grow(q, slots);
 }
 
 static int ioctl_sync(struct kt4_queue *q, unsigned long value)
@@ -183,18 +197,27 @@ static noinline int ioctl_sync_many(struct kt4_queue *q, const struct ktimer4_ar
 static noinline int ioctl_fetch(struct file *file, const struct ktimer4_fetch __user *arg)
 {
 	struct ktimer4_candidate found[KTIMER4_FETCH_MAX] __uninitialized;
+	struct kt4_errand errand = { .due_by = KT4_NEVER };
+	struct kt4_queue *q = file->private_data;
 	struct ktimer4_fetch fetch;
+	s64 until = 0;
+	bool copy;
 	int ret;
 
 	if (copy_from_user(&fetch, arg, sizeof(fetch)))
 		return -EFAULT;
-	if ((fetch.flags & ~KTIMER4_BLOCK) || !fetch.count)
+	if ((fetch.flags & ~(KTIMER4_BLOCK | KTIMER4_DUE_BY)) || !fetch.count)
 		return -EINVAL;
 
-	ret = kt4_mapped_fetch(file->private_data, found,
-			       min_t(u32, fetch.count, KTIMER4_FETCH_MAX),
-			       time_limit(file, fetch.until_ns, fetch.flags));
-	if (ret < 0)
+	errand.wanted = min_t(u32, fetch.count, KTIMER4_FETCH_MAX);
+	if (fetch.flags & KTIMER4_DUE_BY)
+		errand.due_by = fetch.until_ns;
+	else
+		until = time_limit(file, fetch.until_ns, fetch.flags);
+	copy = fetch.candidates || !(q->flags & KTIMER4_TREE);
+
+	ret = kt4_mapped_fetch(q, copy ? found : NULL, errand, until);
+	if (ret < 0 || !copy)
 		return ret == -ETIME ? 0 : ret;
 	return copy_to_user(u64_to_user_ptr(fetch.candidates), found, ret * sizeof(*found)) ?
 	       -EFAULT : ret;
@@ -278,6 +301,8 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 		return mapped ? ioctl_wait_fd(q, arg) : -EOPNOTSUPP;
 	case KTIMER4_IOC_WATCHDOG:
 		return mapped ? ioctl_watchdog(q, arg) : -EOPNOTSUPP;
+	case KTIMER4_IOC_DISOWN:
+		return !mapped ? -EOPNOTSUPP : value ? -EINVAL : kt4_mapped_disown(q);
 	default:
 		return kt4_request(q, command, arg);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A mapped queue's mapping: its slots, and then its marks. They are ordinary pages,
- * so they count in the process's RSS and a debugger can read them.
+ * A mapped queue's mapping. Its pages are ordinary ones, so they count in the
+ * process's RSS and a debugger can read them.
  */
 
 #include <linux/mm.h>
@@ -9,34 +9,13 @@
 #include "device/caller.h"
 #include "device/mmap.h"
 
-static unsigned long slot_pages(u32 slots)
-{
-	return DIV_ROUND_UP(slots, KT4_WORDS_PER_PAGE);
-}
-
-static unsigned long mark_pages(const struct kt4_queue *q, u32 slots)
-{
-	return q->flags & KTIMER4_MARKS ? DIV_ROUND_UP(kt4_marks_bytes(slots), PAGE_SIZE) : 0;
-}
-
-/* The page at @index in the mapping, or NULL if it belongs to no slot yet. */
-static void *page_at(const struct kt4_queue *q, unsigned long index)
-{
-	unsigned long slots = slot_pages(q->nr_slots), marks = mark_pages(q, q->nr_slots);
-
-	if (index < slots)
-		return q->base.slots.words.blocks[array_index_nospec(index, slots)];
-	index -= slot_pages(q->max_timers);
-	return index < marks ? q->marks.pages.blocks[array_index_nospec(index, marks)] : NULL;
-}
-
 static vm_fault_t mapping_fault(struct vm_fault *vmf)
 {
 	struct kt4_queue *q = vmf->vma->vm_private_data;
 	void *page;
 
 	spin_lock_irq(&q->base.lock);
-	page = page_at(q, vmf->pgoff);
+	page = kt4_mapped_page(q, vmf->pgoff);
 	if (page) {
 		vmf->page = virt_to_page(page);
 		get_page(vmf->page);
@@ -71,20 +50,34 @@ int kt4_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct kt4_queue *q = file->private_data;
 	int err = kt4_caller_admit(q);
-	unsigned long extra;
 
 	if (err)
 		return err;
 	if (!kt4_queue_mapped(q))
 		return -EOPNOTSUPP;
-	extra = vma_pages(vma) - slot_pages(q->max_timers);
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff ||
-	    (extra && extra != mark_pages(q, q->max_timers)))
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff || vma_pages(vma) != kt4_mapped_pages(q))
 		return -EINVAL;
 
-	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_MIXEDMAP);
 	vma->vm_ops = &mapping_ops;
 	vma->vm_private_data = q;
+	WRITE_ONCE(q->mapped.address, vma->vm_start);
 	mapping_open(vma);
 	return 0;
+}
+
+/* Grow @q and fill in its mapping. One that the program has moved or split is left to faults. */
+int kt4_mmap_grow(struct kt4_queue *q, u32 slots)
+{
+	struct vm_area_struct *vma;
+	int ret;
+
+	if (mmap_read_lock_killable(current->mm))
+		return -EINTR;
+	vma = find_vma(current->mm, READ_ONCE(q->mapped.address));
+	if (vma && (vma->vm_ops != &mapping_ops || vma->vm_private_data != q || vma->vm_pgoff))
+		vma = NULL;
+	ret = kt4_queue_grow(q, slots, vma);
+	mmap_read_unlock(current->mm);
+	return ret;
 }

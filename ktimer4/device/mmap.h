@@ -4,6 +4,9 @@
 
 #include <linux/fs.h>
 
+#include "queue/queue.h"
+
 int kt4_mmap(struct file *file, struct vm_area_struct *vma);
+int kt4_mmap_grow(struct kt4_queue *q, u32 slots);
 
 #endif /* KT4_MMAP_H */

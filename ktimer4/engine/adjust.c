@@ -18,7 +18,6 @@
  */
 
 #include "engine/adjust.h"
-#include "engine/slot.h"
 #include "engine/state.h"
 
 #define URGENT_PAUSE_NS		(20 * NSEC_PER_USEC)
@@ -30,8 +29,8 @@ static s64 staleness(const struct kt4_base *base, const struct kt4_entry *entry)
 {
 	s64 when;
 
-	if (base->contents != KT4_TIMERS)
-		return kt4_slot_staleness(base, entry);
+	if (base->items)
+		return base->items->staleness(entry);
 	if (!(kt4_timer_state(kt4_timer_of(entry)) & KT4_STALE))
 		return 0;
 	when = kt4_timer_deadline(kt4_timer_of(entry));
@@ -46,12 +45,12 @@ static void timer_refresh(struct kt4_base *base, struct ktimer4 *timer)
 }
 
 /* Reconcile @entry if it is stale. Returns whether that took it out of the heap. */
-static __always_inline bool refresh(struct kt4_base *base, struct kt4_entry *entry, u32 pos)
+static __always_inline bool refresh(struct kt4_base *base, const struct kt4_entry *entry)
 {
 	u32 len = base->heap.len;
 
-	if (base->contents != KT4_TIMERS)
-		kt4_slot_refresh(base, entry, pos);
+	if (base->items)
+		base->items->refresh(base, entry);
 	else if (kt4_timer_state(kt4_timer_of(entry)) & KT4_STALE)
 		timer_refresh(base, kt4_timer_of(entry));
 	return base->heap.len != len;
@@ -59,7 +58,7 @@ static __always_inline bool refresh(struct kt4_base *base, struct kt4_entry *ent
 
 static noinline bool refresh_at(struct kt4_base *base, u32 pos)
 {
-	return refresh(base, kt4_heap_at(&base->heap, pos), pos);
+	return refresh(base, kt4_heap_at(&base->heap, pos));
 }
 
 bool kt4_head_is_stale(const struct kt4_base *base)
@@ -112,7 +111,7 @@ static u32 whole_steps(struct kt4_base *base, u32 pos, unsigned int steps)
 	entry = kt4_heap_at(heap, pos);
 	steps = min3(steps, (u32)(pos % KT4_CHUNK_ENTRIES) + 1, pos - KT4_ROOT + 1);
 	do {
-		if (!refresh(base, entry, pos) || pos == kt4_heap_end(heap)) {
+		if (!refresh(base, entry) || pos == kt4_heap_end(heap)) {
 			pos--;
 			entry--;
 		}

@@ -17,11 +17,8 @@ static inline bool kt4_too_many_zombies(const struct kt4_base *base, u32 zombies
 	return zombies > READ_ONCE(base->heap.len) / 4;
 }
 
-/* Nothing counts the stale keys of a mapped queue, so any of them may be. */
 static inline bool kt4_may_hold_herd(const struct kt4_base *base)
 {
-	if (base->contents == KT4_MAPPED_SLOTS)
-		return base->heap.len >= KT4_HERD;
 	return kt4_base_zombies(base) >= KT4_HERD || atomic_read(&base->moved) >= KT4_HERD;
 }
 

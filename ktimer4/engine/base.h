@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A base is a heap that is kept lazily. Both levels use it: each CPU has bases of
- * timers (struct ktimer4), and each queue has a base of slots (struct kt4_slot).
+ * A base is a heap that is kept lazily. Each CPU has bases of timers (struct
+ * ktimer4), and each plain queue has one of its own items.
  *
  * A heap key is not a deadline. It is a promise to examine the timer by that
  * time. Stopping a timer, or moving it later, keeps the promise and so leaves
@@ -21,7 +21,6 @@
 #include "compat.h"
 #include "engine/time.h"
 #include "heap/heap.h"
-#include "heap/table.h"
 
 #define KT4_LATENESS_SHIFT	10
 #define KT4_LATENESS_BUCKETS	20
@@ -45,10 +44,16 @@ struct kt4_adjust {
 	struct rnd_state random;
 };
 
-enum kt4_contents {
-	KT4_TIMERS,
-	KT4_PLAIN_SLOTS,
-	KT4_MAPPED_SLOTS,		/* which userspace changes without telling */
+/**
+ * struct kt4_items - what a heap holds, if that is not struct ktimer4
+ * @staleness: how far an entry's deadline lies past its key; KT4_NEVER for a zombie
+ * @refresh: reconcile an entry if it is stale
+ * @fault: for the verifier, what is wrong with an entry, or NULL
+ */
+struct kt4_items {
+	s64 (*staleness)(const struct kt4_entry *entry);
+	void (*refresh)(struct kt4_base *base, const struct kt4_entry *entry);
+	const char *(*fault)(const struct kt4_base *base, const struct kt4_entry *entry);
 };
 
 /**
@@ -79,30 +84,20 @@ struct kt4_runner {
 #endif
 };
 
-/* The part that only a base of slots has. Its keys are on the queue's clock. */
-struct kt4_slots {
-	struct kt4_table words;		/* of struct ktimer4_slot */
-	s64 slack;			/* constant once there are slots */
-	s64 offset;			/* the queue's clock minus CLOCK_MONOTONIC */
-	u64 chan_tag;			/* the bit of a tag that makes a channel, or 0 */
-};
-
 struct kt4_base {
 	spinlock_t lock;		/* guards all that does not say otherwise */
-	enum kt4_contents contents;	/* constant once there are entries */
+	const struct kt4_items *items;	/* NULL in a per-CPU base; constant */
 	atomic_t zombies;		/* stopped entries; changes under a timer's lock alone */
 	atomic_t moved;			/* the same for those that were moved later */
 	s64 now;			/* as last seen */
+	s64 offset;			/* its clock minus CLOCK_MONOTONIC */
 	s64 wake;			/* a run has been asked for by then, or KT4_NEVER */
 	struct kt4_heap heap;
 	struct kt4_stats __percpu *stats;
 	unsigned int cpu;		/* its own, or that of its queue's home */
 	unsigned int unverified;	/* changes since the verifier ran */
 	struct kt4_adjust adjust;
-	union {
-		struct kt4_runner runner;
-		struct kt4_slots slots;
-	};
+	struct kt4_runner runner;
 };
 
 static inline u32 kt4_base_zombies(const struct kt4_base *base)
@@ -117,10 +112,9 @@ static inline bool kt4_base_stale(const struct kt4_base *base)
 }
 
 /* @base must be zeroed. */
-static inline void kt4_base_init(struct kt4_base *base, enum kt4_contents contents,
-				 unsigned int cpu, struct kt4_stats __percpu *stats)
+static inline void kt4_base_init(struct kt4_base *base, unsigned int cpu,
+				 struct kt4_stats __percpu *stats)
 {
-	base->contents = contents;
 	base->wake = KT4_NEVER;
 	base->cpu = cpu;
 	base->stats = stats;

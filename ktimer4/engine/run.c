@@ -29,7 +29,7 @@ int kt4_runner_init(struct kt4_base *base, unsigned int cpu, struct kt4_stats __
 {
 	spin_lock_init(&base->lock);
 	kt4_callbacks_init(base);
-	kt4_base_init(base, KT4_TIMERS, cpu, stats);
+	kt4_base_init(base, cpu, stats);
 	base->runner.clock = clock;
 	return kt4_pool_attach(&base->heap, &base->runner.capacity);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "engine/slot.h"
 #include "engine/state.h"
 #include "engine/verify.h"
 
@@ -36,18 +35,6 @@ static const char *timer_fault(const struct kt4_base *base, const struct kt4_ent
 	return NULL;
 }
 
-static const char *plain_slot_fault(const struct kt4_base *base, const struct kt4_entry *entry,
-				    struct counts *counts)
-{
-	u64 when = kt4_slot_words(base, kt4_slot_of(entry)->number)->when;
-
-	if (when == KTIMER4_IDLE)
-		counts->zombies++;
-	else if (entry->key > base->now && entry->key != kt4_key_for(when, base->slots.slack))
-		return "a plain key is not its deadline";
-	return NULL;
-}
-
 /* Also adds the entry to @counts. */
 static const char *entry_fault(const struct kt4_base *base, u32 pos, struct counts *counts)
 {
@@ -59,10 +46,10 @@ static const char *entry_fault(const struct kt4_base *base, u32 pos, struct coun
 	if (*entry->pos != pos)
 		return "a timer has the wrong position";
 
-	/* A mapped slot's words may hold anything. */
-	if (base->contents == KT4_PLAIN_SLOTS) {
-		fault = plain_slot_fault(base, entry, counts);
-	} else if (base->contents == KT4_TIMERS) {
+	if (base->items) {
+		counts->zombies += base->items->staleness(entry) == KT4_NEVER;
+		fault = base->items->fault(base, entry);
+	} else {
 		spin_lock(&kt4_timer_of(entry)->lock);
 		fault = timer_fault(base, entry, counts);
 		spin_unlock(&kt4_timer_of(entry)->lock);
@@ -77,7 +64,7 @@ static const char *entry_fault(const struct kt4_base *base, u32 pos, struct coun
 const char *kt4_verify(struct kt4_base *base, bool quiet)
 {
 	const struct kt4_heap *heap = &base->heap;
-	bool timers = base->contents == KT4_TIMERS;
+	bool timers = !base->items;
 	struct counts counts = {};
 	u32 pos;
 

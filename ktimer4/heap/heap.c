@@ -158,19 +158,6 @@ void kt4_heap_pop(struct kt4_heap *heap)
 		     tail.pos);
 }
 
-/* The least key but for the root's. */
-__s64 kt4_heap_second(const struct kt4_heap *heap)
-{
-	__s64 least = KT4_NO_KEY;
-	__u32 child;
-
-	for (child = 1; child <= 4 && child < heap->len; child++) {
-		if (heap->root[child].key < least)
-			least = heap->root[child].key;
-	}
-	return least;
-}
-
 /* The first of @pos and its later siblings that is within @horizon, or 0. */
 static __u32 sibling_within(const struct kt4_heap *heap, __u32 pos, __s64 horizon)
 {

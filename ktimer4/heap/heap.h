@@ -91,7 +91,6 @@ void kt4_heap_lower(struct kt4_heap *heap, struct kt4_entry *entry, __u32 pos, _
 void kt4_heap_raise(struct kt4_heap *heap, struct kt4_entry *entry, __u32 pos, __s64 key);
 void kt4_heap_remove(struct kt4_heap *heap, __u32 pos);
 void kt4_heap_pop(struct kt4_heap *heap);
-__s64 kt4_heap_second(const struct kt4_heap *heap);
 __u32 kt4_heap_walk_first(const struct kt4_heap *heap, __s64 horizon);
 __u32 kt4_heap_walk_next(const struct kt4_heap *heap, __u32 pos, __s64 horizon);
 

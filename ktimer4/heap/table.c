@@ -1,87 +1,102 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * All of a queue's timers are in whole pages. Freeing slab objects among many pages
+ * makes the page allocator drain its lists without a break, for milliseconds.
+ */
 
-#include <linux/mm.h>
-#include <linux/sched.h>
+#include <linux/nospec.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "compat.h"
 #include "heap/table.h"
 
-static void *block_alloc(const struct kt4_table *table)
+/* Move to an array that has room for @count pages. */
+static int table_move(struct kt4_table *table, size_t count)
 {
-	if (table->block_size == PAGE_SIZE)
-		return kt4_get_mappable_page(KT4_QUEUE_GFP);
-	return kzalloc(table->block_size, KT4_QUEUE_GFP);
-}
+	size_t capacity = roundup_pow_of_two(max_t(size_t, count, 4)), i;
+	void **pages = kvcalloc(capacity, sizeof(*pages), KT4_QUEUE_GFP);
 
-static void block_free(const struct kt4_table *table, void *block)
-{
-	if (table->block_size == PAGE_SIZE)
-		kt4_free_mappable_page(block);
-	else
-		kfree(block);
-}
-
-/* Move to a larger array that has @block at its end. */
-static int table_move(struct kt4_table *table, void *block, spinlock_t *lock,
-		      kt4_table_moved_fn *moved)
-{
-	u32 capacity = max(2 * table->capacity, 4U);
-	void **blocks = kvmalloc_array(capacity, sizeof(*blocks), KT4_QUEUE_GFP);
-	u32 i;
-
-	if (!blocks)
+	if (!pages)
 		return -ENOMEM;
-	for (i = 0; i < table->nr_blocks; i++) {
-		blocks[i] = table->blocks[i];
+	for (i = 0; i < table->capacity; i++) {
+		pages[i] = table->pages[i];
 		if (i % SZ_1K == 0)
 			cond_resched();
 	}
-	blocks[i] = block;
 
-	spin_lock_irq(lock);
-	swap(table->blocks, blocks);
-	if (moved)
-		moved(table);
-	spin_unlock_irq(lock);
+	spin_lock_irq(table->lock);
+	swap(table->pages, pages);
 	table->capacity = capacity;
-	kvfree(blocks);
+	if (table->moved)
+		table->moved(table);
+	spin_unlock_irq(table->lock);
+	kvfree(pages);
 	return 0;
 }
 
-/*
- * Add blocks until the table holds @bytes; on failure, those added stay. The
- * caller keeps other growth out. Readers hold @lock, under which @moved, unless
- * it is NULL, is told of a new array.
- */
-int kt4_table_grow(struct kt4_table *table, size_t bytes, spinlock_t *lock,
-		   kt4_table_moved_fn *moved)
+/* Put @page in @vma, unless the program has cut that part off. */
+static int page_map(struct vm_area_struct *vma, pgoff_t pgoff, void *page)
 {
-	while ((size_t)table->nr_blocks * table->block_size < bytes) {
-		void *block = block_alloc(table);
+	/*
+	 * One page in hundreds needs a page table, for which a full cgroup would call the
+	 * OOM killer. This has it charged regardless; the next page then fails instead.
+	 */
+	unsigned int flags = memalloc_noreclaim_save();
+	int err = vm_insert_page(vma, vma->vm_start + pgoff * PAGE_SIZE, virt_to_page(page));
 
-		if (!block)
+	memalloc_noreclaim_restore(flags);
+	return err == -ENOMEM ? err : 0;
+}
+
+/*
+ * Add the pages that bytes @from to @to lack, to the table and to @vma unless that is
+ * NULL. On failure, those added stay. The caller keeps other growth out.
+ */
+int kt4_table_provide(struct kt4_table *table, size_t from, size_t to, struct vm_area_struct *vma)
+{
+	size_t index, end = DIV_ROUND_UP(to, PAGE_SIZE);
+
+	if (end > table->capacity && table_move(table, end))
+		return -ENOMEM;
+	for (index = from / PAGE_SIZE; index < end; index++) {
+		void *page;
+
+		if (table->pages[index])
+			continue;
+		page = kt4_get_mappable_page(KT4_QUEUE_GFP);
+		if (!page)
 			return -ENOMEM;
-		if (table->nr_blocks < table->capacity) {
-			table->blocks[table->nr_blocks] = block;
-		} else if (table_move(table, block, lock, moved)) {
-			block_free(table, block);
+		if (vma && page_map(vma, table->pgoff + index, page)) {
+			kt4_free_mappable_page(page);
 			return -ENOMEM;
 		}
-		table->nr_blocks++;
+		/* Pairs with the acquire in kt4_table_page(). */
+		smp_store_release(&table->pages[index], page);
 		cond_resched();
 	}
 	return 0;
+}
+
+/* Under the table's lock: the page at an @index that userspace has chosen, or NULL. */
+void *kt4_table_page(const struct kt4_table *table, size_t index)
+{
+	if (index >= table->capacity)
+		return NULL;
+	/* The page has been zeroed. */
+	return smp_load_acquire(&table->pages[array_index_nospec(index, table->capacity)]);
 }
 
 /* Empty a table that nobody reads any more. */
 void kt4_table_free(struct kt4_table *table)
 {
-	while (table->nr_blocks) {
-		block_free(table, table->blocks[--table->nr_blocks]);
+	while (table->capacity) {
+		void *page = table->pages[--table->capacity];
+
+		if (page)
+			kt4_free_mappable_page(page);
 		cond_resched();
 	}
-	kvfree(table->blocks);
-	table->blocks = NULL;
-	table->capacity = 0;
+	kvfree(table->pages);
+	table->pages = NULL;
 }

@@ -2,36 +2,39 @@
 #ifndef KT4_TABLE_H
 #define KT4_TABLE_H
 
-#include <linux/gfp.h>
+#include <linux/mm.h>
 #include <linux/spinlock.h>
 
 /* Memory for a queue: charged to the caller's cgroup, and never worth killing a process for. */
 #define KT4_QUEUE_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
-/*
- * A growing array of zeroed blocks of one size. Blocks never move, but the array
- * of pointers to them does, under the lock that kt4_table_grow() is given. An
- * xarray would take ten times as long to search.
+/**
+ * struct kt4_table - a growing array of zeroed pages, which may have gaps
+ * @pages: their addresses. Pages never move, but this array does, under @lock. An
+ *	xarray would take ten times as long to search.
+ * @capacity: of @pages
+ * @lock: what readers hold
+ * @moved: NULL, or what is told of a new @pages, under @lock
+ * @pgoff: where the table starts in its queue's mapping, if it is part of one
  */
 struct kt4_table {
-	void **blocks;
-	u32 nr_blocks;
-	u32 capacity;			/* of @blocks */
-	u32 block_size;			/* a block of PAGE_SIZE is a page, and can be mapped */
+	void **pages;
+	size_t capacity;
+	spinlock_t *lock;
+	void (*moved)(struct kt4_table *table);
+	pgoff_t pgoff;
 };
 
-typedef void kt4_table_moved_fn(struct kt4_table *table);
-
-int kt4_table_grow(struct kt4_table *table, size_t bytes, spinlock_t *lock,
-		   kt4_table_moved_fn *moved);
+int kt4_table_provide(struct kt4_table *table, size_t from, size_t to, struct vm_area_struct *vma);
+void *kt4_table_page(const struct kt4_table *table, size_t index);
 void kt4_table_free(struct kt4_table *table);
 
-/* Item @index of a table of @type, with @per_block to a block. */
-#define kt4_table_item(table, type, per_block, index)				\
+/* Item @index of a table of @type. No item lies across two pages. */
+#define kt4_table_item(table, type, index)					\
 ({										\
-	const u32 __index = (index), __per_block = (per_block);			\
+	const size_t __index = (index), __per_page = PAGE_SIZE / sizeof(type);	\
 										\
-	(type *)(table)->blocks[__index / __per_block] + __index % __per_block;	\
+	(type *)(table)->pages[__index / __per_page] + __index % __per_page;	\
 })
 
 #endif /* KT4_TABLE_H */

@@ -2,9 +2,9 @@
 /*
  * A queue's one entry in the per-CPU heaps: the link between the two levels.
  *
- * When the entry expires, the tick examines one timer of the queue. If that
- * fires, or if the tick cannot tell what comes next, it announces so to the
- * queue's watchers and leaves the entry unarmed until one of them visits. So a
+ * When the entry expires, the tick examines the queue's first timer. If that
+ * fires, or if the tick cannot tell what comes next, it calls the queue's
+ * watchers and leaves the entry unarmed until one of them visits. So a
  * queue costs others one interrupt for each visit, or for each time that its owner
  * moves its first timer, however many timers it has.
  */
@@ -15,7 +15,7 @@
 #include "engine/timer.h"
 #include "engine/verify.h"
 #include "queue/entry.h"
-#include "queue/expire.h"
+#include "queue/waiters.h"
 #include "queue/watchdog.h"
 #include "tick/isolation.h"
 
@@ -24,6 +24,54 @@
 
 /* How long chores wait for an event to be claimed. */
 #define CLAIM_NS	NSEC_PER_MSEC
+
+enum entry_event {
+	TICK_CALLS,		/* a timer has fired, or the tick has too much to do */
+	TICK_REMINDS,		/* an event is unclaimed, or a plain queue has chores */
+	TICK_PASSES,		/* it has only mended a stale key */
+	WATCHER_ANSWERS,	/* one has come for events, or has just begun to watch */
+	VISIT_LEAVES_DUE,	/* a visit ends, and due timers are left */
+	VISIT_FIRES,		/* it has fired timers, and none is left */
+	VISIT_PASSES,		/* it has fired none, and none is due */
+	VISIT_IS_ALONE,		/* it takes an event, and nobody else is watching */
+	ENTRY_EVENTS
+};
+
+#define ARMED		KT4_ENTRY_ARMED
+#define CALLING		KT4_ENTRY_CALLING
+#define RESTING		KT4_ENTRY_RESTING
+#define POLLERS		KT4_TELL_POLLERS
+#define ALL		(KT4_TELL_POLLERS | KT4_TELL_ASYNC)
+
+/* For each event, from ARMED, CALLING and RESTING: the next state, and who is told. */
+static const struct transition {
+	u8 state;
+	u8 tell;
+} transitions[ENTRY_EVENTS][KT4_ENTRY_STATES] = {
+	[TICK_CALLS]		= { { CALLING, ALL },	{ CALLING, ALL },	{ CALLING, ALL } },
+	[TICK_REMINDS]		= { { ARMED, POLLERS },	{ CALLING, POLLERS },	{ ARMED, POLLERS } },
+	[TICK_PASSES]		= { { ARMED },		{ CALLING },		{ ARMED } },
+	[WATCHER_ANSWERS]	= { { RESTING },	{ RESTING },		{ RESTING } },
+	[VISIT_LEAVES_DUE]	= { { CALLING, ALL },	{ CALLING },		{ CALLING, ALL } },
+	[VISIT_FIRES]		= { { ARMED, ALL },	{ ARMED },		{ ARMED, ALL } },
+	[VISIT_PASSES]		= { { ARMED },		{ ARMED },		{ ARMED } },
+	[VISIT_IS_ALONE]	= { { RESTING },	{ RESTING },		{ RESTING } },
+};
+
+/* Returns who must be told. */
+static unsigned int entry_move(struct kt4_queue *q, enum entry_event event)
+{
+	const struct transition *transition = &transitions[event][q->state];
+
+	q->state = transition->state;
+	return transition->tell;
+}
+
+/* The visitor may take only some of the events, so the watchers must hear of the rest. */
+void kt4_entry_answer(struct kt4_queue *q)
+{
+	entry_move(q, WATCHER_ANSWERS);
+}
 
 static struct kt4_base *machine_local(const struct kt4_queue *q)
 {
@@ -35,18 +83,7 @@ const struct kt4_host kt4_machine = {
 	.local = machine_local,
 };
 
-/* When the owner should next do work ahead of time: take marks, sample or adjust. */
-s64 kt4_entry_chores_due(const struct kt4_queue *q)
-{
-	const struct kt4_base *base = &q->base;
-
-	/* A plain queue's ioctls do a forced adjust, unless it becomes urgent. */
-	if (base->contents == KT4_PLAIN_SLOTS && !base->adjust.urgent)
-		return kt4_sample_due(base);
-	return min(kt4_adjust_due(base), kt4_marks_due(&q->marks));
-}
-
-/* Keep the counters of the queue's home in step with its heap. */
+/* Keep the counters of the queue's home in step with a plain queue's heap. */
 static void show_counts(struct kt4_queue *q, u32 len, u32 zombies)
 {
 	if (len != q->shown_len)
@@ -88,7 +125,7 @@ static s64 recheck_time(struct kt4_queue *q)
 {
 	if (q->watchdog)
 		return q->watchdog->signal_at;
-	if (list_empty(&q->readers) || (!q->ready.count && !q->announced))
+	if (list_empty(&q->readers) || (!q->ready.count && q->state != CALLING))
 		q->recheck = KT4_NEVER;
 	else if (q->recheck == KT4_NEVER)
 		q->recheck = q->base.now + RECHECK_NS;
@@ -107,19 +144,6 @@ static void entry_set(struct kt4_queue *q, s64 wake, bool move_here)
 	kt4_verify_debug(&q->base);
 }
 
-static unsigned int announce(struct kt4_queue *q)
-{
-	q->announced = true;
-	return KT4_TELL_POLLERS | KT4_TELL_ASYNC;
-}
-
-/* The tick needs no visit for a queue's only timer, since it can examine that again. */
-static bool tick_suffices(const struct kt4_queue *q)
-{
-	return q->base.heap.len <= 1 && kt4_marks_bound(&q->marks) > q->base.now &&
-	       !kt4_ready_full(q);
-}
-
 static bool watched(struct kt4_queue *q)
 {
 	/* Whoever starts to watch after this visits first. */
@@ -133,30 +157,31 @@ static bool watched(struct kt4_queue *q)
  */
 unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading)
 {
-	s64 due = kt4_queue_due(q), wake = KT4_NEVER;
-	bool behind = due <= q->base.now && !tick_suffices(q);
-	unsigned int who = 0;
+	s64 due = q->kind->due(q), wake = KT4_NEVER;
+	enum entry_event event;
+	unsigned int who;
 
-	/* A lone reader with an event gets it sooner if its next visit arms the entry. */
-	if (reading && q->ready.count && !watched(q))
-		behind = true;
 	if (q->watchdog && news)
 		kt4_watchdog_lapse(q->watchdog, q->base.now);
-	if ((news || behind) && !q->announced)
-		who = announce(q);
-	if (!behind) {
-		q->announced = false;
-		/* No visit does chores while it has an event to report, so give that time to go. */
-		wake = max(kt4_entry_chores_due(q), q->ready.count ? q->base.now + CLAIM_NS : 0);
+	if (reading && q->ready.count && !watched(q)) {
+		/* A lone reader gets its event sooner if its next visit arms the entry. */
+		event = VISIT_IS_ALONE;
+	} else if (due <= q->base.now && !q->kind->tick_suffices(q)) {
+		event = VISIT_LEAVES_DUE;
+	} else {
+		event = news ? VISIT_FIRES : VISIT_PASSES;
+		/* A visit that has an event does few chores, so give that time to go. */
+		wake = max(q->kind->chores_due(q), q->ready.count ? q->base.now + CLAIM_NS : 0);
 		wake = min(wake, due);
 	}
+	who = entry_move(q, event);
 	entry_set(q, wake, reading || wake < q->base.wake);
 	return who;
 }
 
 /*
  * Pollers are woken without a key, so that each calls ->poll, and so visits, in its
- * own time. EPOLLEXCLUSIVE ones are all woken too: nothing more is announced until
+ * own time. EPOLLEXCLUSIVE ones are all woken too: the queue calls no more until
  * a visit, so one that never came would leave the others waiting.
  */
 void kt4_queue_tell(struct kt4_queue *q, unsigned int who)
@@ -168,52 +193,47 @@ void kt4_queue_tell(struct kt4_queue *q, unsigned int who)
 		kill_fasync(&q->fasync, SIGIO, POLL_IN);
 }
 
-/* Examine the first timer, which may be due. Returns whether the owner must come. */
-static bool examine_first(struct kt4_queue *q)
+/* What the tick finds for a queue, which has @events unclaimed. Sets *@wake. */
+static enum entry_event entry_examine(struct kt4_queue *q, bool events, s64 *wake)
 {
-	if (kt4_queue_can_expire(q) && kt4_queue_expire_first(q))
-		return true;
-	/* Otherwise a run of stale keys would cost an interrupt for each. */
-	return !tick_suffices(q) &&
-	       (kt4_queue_due(q) <= q->base.now || kt4_head_is_stale(&q->base));
+	const struct kt4_kind *kind = q->kind;
+	s64 now = q->base.now, chores;
+
+	*wake = KT4_NEVER;
+	if (kind->due(q) <= now && kind->tick(q))
+		return TICK_CALLS;
+	chores = kind->chores_due(q);
+	if (chores <= now && kt4_queue_mapped(q))
+		return TICK_CALLS;
+
+	/* A plain queue's signal means an event, so it gets none for chores and stays armed. */
+	*wake = chores <= now ? kind->due(q) : min(chores, kind->due(q));
+	if (chores <= now)
+		kt4_readers_wake_one(q);
+	/* A visit may have fired a timer, and been preempted before it told anyone. */
+	return chores <= now || (events && q->state != CALLING) ? TICK_REMINDS : TICK_PASSES;
 }
 
 /* What the tick does for a queue. Returns who must be told. */
 static unsigned int entry_serve(struct kt4_queue *q)
 {
-	bool unheeded = kt4_ready_prune(q) || q->announced;
+	bool events = q->kind->prune(q), recheck = q->recheck <= q->base.now;
 	unsigned long fired = q->fired;
-	s64 now = q->base.now, wake;
-	bool must_visit, chores;
-	unsigned int who = 0;
+	enum entry_event event;
+	unsigned int who;
+	s64 wake;
 
-	must_visit = kt4_queue_due(q) <= now && examine_first(q);
+	event = entry_examine(q, events, &wake);
 	if (q->watchdog && q->fired != fired)
-		kt4_watchdog_lapse(q->watchdog, now);
-	if (q->watchdog && q->watchdog->signal_at <= now)
-		kt4_watchdog_signal(q->watchdog, now);
+		kt4_watchdog_lapse(q->watchdog, q->base.now);
+	if (q->watchdog && q->watchdog->signal_at <= q->base.now)
+		kt4_watchdog_signal(q->watchdog, q->base.now);
 
-	wake = must_visit ? KT4_NEVER : kt4_entry_chores_due(q);
-	chores = wake <= now;
-	if (must_visit || chores || (unheeded && q->recheck <= now))
+	who = entry_move(q, event);
+	if (event == TICK_CALLS || (recheck && (events || q->state == CALLING)))
 		kt4_readers_wake_one(q);
-	if (q->recheck <= now)
+	if (recheck)
 		q->recheck = KT4_NEVER;
-
-	if (must_visit || (chores && q->base.contents == KT4_MAPPED_SLOTS)) {
-		q->clean_head = true;
-		who = announce(q);
-		wake = KT4_NEVER;
-	} else if (chores) {
-		/* A plain queue's signal means an event, so it gets none and stays armed. */
-		who = KT4_TELL_POLLERS;
-		wake = kt4_queue_due(q);
-	} else {
-		/* A visit may have fired the timer, and been preempted before it told anyone. */
-		if (unheeded && !q->announced)
-			who = KT4_TELL_POLLERS;
-		wake = min(wake, kt4_queue_due(q));
-	}
 	entry_set(q, wake, false);
 	return who;
 }
@@ -227,7 +247,7 @@ static void entry_expired(struct ktimer4 *entry, const struct ktimer4_expiry *ex
 
 	spin_lock_irqsave(&base->lock, flags);
 	base->wake = KT4_NEVER;
-	base->now = max(base->now, expiry->deadline + expiry->delay + base->slots.offset);
+	base->now = max(base->now, expiry->deadline + expiry->delay + base->offset);
 	if (!q->shutdown)
 		who = entry_serve(q);
 	spin_unlock_irqrestore(&base->lock, flags);

@@ -14,7 +14,7 @@ extern const struct kt4_host kt4_machine;
 
 int kt4_entry_init(struct kt4_queue *q);
 void kt4_entry_delete(struct kt4_queue *q);
-s64 kt4_entry_chores_due(const struct kt4_queue *q);
+void kt4_entry_answer(struct kt4_queue *q);
 unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading);
 void kt4_queue_tell(struct kt4_queue *q, unsigned int who);
 

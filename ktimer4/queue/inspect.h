@@ -10,7 +10,7 @@
 struct kt4_counts {
 	u32 timers;
 	u32 armed;
-	u32 len;			/* of the heap */
+	u32 len;			/* of a plain queue's heap */
 	u32 zombies;
 	unsigned long fired;
 };

@@ -2,7 +2,7 @@
 /*
  * A queue's life: making it, setting it up, growing it, and ending it.
  *
- * Memory for a slot, its place in the heap included, is taken when the queue
+ * Memory for a slot, its place in the heap or tree included, is taken when the queue
  * grows, so arming cannot fail. Ending a queue frees pages and sifts nothing.
  */
 
@@ -12,13 +12,15 @@
 
 #include "queue/entry.h"
 #include "queue/life.h"
+#include "queue/mapped_tree.h"
+#include "queue/plain_heap.h"
 #include "queue/quota.h"
 #include "queue/visit.h"
 #include "queue/waiters.h"
 #include "queue/watchdog.h"
 
 /* Slots that are charged, allocated and initialised together. */
-#define GROW_STEP	256
+#define GROW_STEP	1024
 
 /* @offset is the queue's clock minus CLOCK_MONOTONIC. */
 struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats __percpu *stats,
@@ -35,13 +37,9 @@ struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats
 		return NULL;
 	}
 	spin_lock_init(&q->base.lock);
-	kt4_base_init(&q->base, KT4_PLAIN_SLOTS, q->home->cpu, stats);
-	q->base.slots.offset = offset;
-	q->base.slots.words.block_size = PAGE_SIZE;
-	q->slots.block_size = KT4_SLOTS_PER_BLOCK * sizeof(struct kt4_slot);
-	q->plain.block_size = KT4_SLOTS_PER_BLOCK * sizeof(struct kt4_plain_slot);
-	q->chunks.block_size = KT4_CHUNK_SIZE;
-	kt4_marks_init(&q->marks);
+	kt4_base_init(&q->base, q->home->cpu, stats);
+	q->base.offset = offset;
+	kt4_plain_init(q);
 
 	INIT_LIST_HEAD(&q->readers);
 	init_waitqueue_head(&q->pollers);
@@ -66,6 +64,8 @@ static int setup_lock(struct kt4_queue *q)
 
 static void setup_apply(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
 {
+	/* A first timer may have got some of its memory, and then failed. */
+	q->kind->free(q);
 	q->set_up = true;
 	if (max_timers)
 		WRITE_ONCE(q->max_timers, max_timers);
@@ -75,9 +75,9 @@ static void setup_apply(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slac
 	}
 
 	spin_lock_irq(&q->base.lock);
-	q->base.contents = flags & KTIMER4_MAPPED ? KT4_MAPPED_SLOTS : KT4_PLAIN_SLOTS;
-	q->base.slots.chan_tag = flags & KTIMER4_TAGS ? KTIMER4_TAG_CHAN : 0;
-	WRITE_ONCE(q->base.slots.slack, slack);
+	WRITE_ONCE(q->slack, slack);
+	if (flags & KTIMER4_MAPPED)
+		kt4_mapped_init(q, flags);
 	spin_unlock_irq(&q->base.lock);
 	/* Pairs with the acquire in kt4_queue_flags(). */
 	smp_store_release(&q->flags, flags);
@@ -134,91 +134,45 @@ void kt4_queue_set_offset(struct kt4_queue *q, s64 offset)
 	struct kt4_visit visit;
 
 	if (!kt4_visit_begin(&visit, q, false)) {
-		q->base.now += offset - q->base.slots.offset;
-		WRITE_ONCE(q->base.slots.offset, offset);
+		q->base.now += offset - q->base.offset;
+		WRITE_ONCE(q->base.offset, offset);
 		/* Whatever the entry is armed for, it is now armed for another time. */
 		q->base.wake = -1;
 		q->base.adjust.next_sample = 0;
 		q->base.adjust.next_slice = 0;
-		q->marks.next_slice = 0;
 	}
 	kt4_visit_end(&visit);
 }
 
-static void chunks_moved(struct kt4_table *chunks)
+/* Add between one and @count slots, as the user's quota allows. */
+static int grow_step(struct kt4_queue *q, u32 count, struct vm_area_struct *vma)
 {
-	struct kt4_queue *q = container_of(chunks, struct kt4_queue, chunks);
-
-	kt4_heap_set_chunks(&q->base.heap, (struct kt4_entry **)chunks->blocks);
-}
-
-/* Get the memory for @slots in all. Whatever this gets stays, even if it fails. */
-static int reserve_memory(struct kt4_queue *q, size_t slots)
-{
-	size_t entries = KT4_ROOT + slots;
-	spinlock_t *lock = &q->base.lock;
-
-	return kt4_table_grow(&q->base.slots.words, slots * sizeof(struct ktimer4_slot), lock,
-			      NULL) ?:
-	       kt4_table_grow(&q->slots, slots * sizeof(struct kt4_slot), lock, NULL) ?:
-	       kt4_table_grow(&q->chunks, entries * sizeof(struct kt4_entry), lock, chunks_moved) ?:
-	       kt4_table_grow(&q->marks.pages,
-			      q->flags & KTIMER4_MARKS ? kt4_marks_bytes(slots) : 0, lock, NULL) ?:
-	       kt4_table_grow(&q->plain, q->flags & KTIMER4_MAPPED ? 0 :
-			      slots * sizeof(struct kt4_plain_slot), lock, NULL);
-}
-
-/*
- * The first touch of @added new slots may need page tables, and a page fault calls the
- * OOM killer rather than fail. So growth holds as much in @spare, and then frees it.
- * This reserves nothing: any other allocation in the cgroup can take that room first.
- */
-static int leave_room_to_map(struct kt4_queue *q, struct kt4_table *spare, u32 added)
-{
-	/* If the old slots were touched: part of a lowest-level table, and one above it. */
-	size_t pages = added * sizeof(struct ktimer4_slot) / PMD_SIZE + 2;
-
-	if (!(q->flags & KTIMER4_MAPPED))
-		return 0;
-	return kt4_table_grow(spare, pages * PAGE_SIZE, &q->base.lock, NULL);
-}
-
-/* Add between one and @count slots, as the user's quota allows. Growth began at @first. */
-static int grow_step(struct kt4_queue *q, u32 count, u32 first, struct kt4_table *spare)
-{
-	int granted = kt4_quota_charge(q->uid, count);
-	u32 number = q->nr_slots, end = number + granted;
+	int granted = kt4_quota_charge(q->uid, count), err;
+	u32 slots = q->nr_slots + granted;
+	struct kt4_visit visit;
 
 	if (granted < 0)
 		return granted;
-	if (leave_room_to_map(q, spare, end - first) || reserve_memory(q, end)) {
-		kt4_quota_uncharge(q->uid, granted);
-		return -ENOMEM;
-	}
-	while (number < end) {
-		u32 block_end = min(end, round_up(number + 1, KT4_SLOTS_PER_BLOCK));
-		struct ktimer4_slot *words = kt4_slot_words(&q->base, number);
-		struct kt4_slot *slot = kt4_queue_slot(q, number);
-
-		for (; number < block_end; number++, slot++, words++) {
-			slot->number = number;
-			WRITE_ONCE(words->when, KTIMER4_IDLE);
-			WRITE_ONCE(words->key, KT4_NEVER);
+	err = q->kind->provide(q, slots, vma);
+	if (!err) {
+		err = kt4_visit_begin(&visit, q, false);
+		if (!err) {
+			q->kind->grow(q, slots);
+			WRITE_ONCE(q->nr_slots, slots);
 		}
+		kt4_visit_end(&visit);
 	}
-
-	spin_lock_irq(&q->base.lock);
-	if (!q->nr_slots && (q->flags & KTIMER4_MARKS))
-		kt4_marks_publish(&q->marks);
-	WRITE_ONCE(q->nr_slots, end);
-	spin_unlock_irq(&q->base.lock);
-	return 0;
+	if (err)
+		kt4_quota_uncharge(q->uid, granted);
+	return err;
 }
 
-/* Grow to @slots. Returns how many there are then, or an error if it could add none. */
-int kt4_queue_grow(struct kt4_queue *q, u32 slots)
+/*
+ * Grow to @slots, and fill in the mapping @vma unless that is NULL. Returns how many
+ * there are then, or an error if it could add none.
+ */
+int kt4_queue_grow(struct kt4_queue *q, u32 slots, struct vm_area_struct *vma)
 {
-	struct kt4_table spare = { .block_size = PAGE_SIZE };
 	int ret = setup_lock(q);
 	u32 before;
 
@@ -228,9 +182,8 @@ int kt4_queue_grow(struct kt4_queue *q, u32 slots)
 	while (!ret && q->nr_slots < slots) {
 		u32 count = min_t(u32, slots - q->nr_slots, GROW_STEP);
 
-		ret = fatal_signal_pending(current) ? -EINTR : grow_step(q, count, before, &spare);
+		ret = fatal_signal_pending(current) ? -EINTR : grow_step(q, count, vma);
 	}
-	kt4_table_free(&spare);
 	if (!ret || q->nr_slots > before)
 		ret = q->nr_slots;
 	mutex_unlock(&q->setup_lock);
@@ -269,11 +222,7 @@ void kt4_queue_end(struct kt4_queue *q)
 	WRITE_ONCE(q->nr_slots, 0);
 	spin_unlock_irq(&q->base.lock);
 
-	kt4_table_free(&q->base.slots.words);
-	kt4_table_free(&q->chunks);
-	kt4_table_free(&q->slots);
-	kt4_table_free(&q->plain);
-	kt4_table_free(&q->marks.pages);
+	q->kind->free(q);
 	kt4_quota_uncharge(q->uid, slots);
 	mutex_unlock(&q->setup_lock);
 }

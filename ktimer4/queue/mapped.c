@@ -4,61 +4,70 @@
  * events itself. Whatever a slot's words hold, they decide only when it fires.
  */
 
-#include "queue/expire.h"
-#include "queue/mapped.h"
-#include "queue/wait.h"
+#include <linux/pid.h>
 
-/* Reconcile slots that userspace has armed, up to the first that does not exist. */
+#include "queue/mapped.h"
+#include "queue/mapped_tree.h"
+#include "queue/wait.h"
+#include "trace.h"
+
+/* Make the caller the thread of a one-thread queue. */
+void kt4_mapped_adopt(struct kt4_queue *q)
+{
+	if (unlikely(!kt4_mapped_may_run(q)))
+		put_pid(xchg(&q->mapped.thread, get_pid(task_pid(current))));
+}
+
+int kt4_mapped_disown(struct kt4_queue *q)
+{
+	if (!(kt4_queue_flags(q) & KTIMER4_ONE_THREAD))
+		return -EINVAL;
+	put_pid(xchg(&q->mapped.thread, NULL));
+	return 0;
+}
+
+/* Take note of slots that userspace has armed, up to the first that does not exist. */
 int kt4_mapped_sync(struct kt4_queue *q, const u32 *numbers, unsigned int count)
 {
+	struct kt4_schedule *s = &q->mapped.schedule;
 	struct kt4_visit visit;
-	int err = kt4_visit_begin(&visit, q, false);
+	int err;
 
+	kt4_mapped_adopt(q);
+	err = kt4_visit_begin(&visit, q, false);
 	for (; !err && count; count--, numbers++) {
-		struct kt4_slot *slot = kt4_queue_find(q, *numbers);
-		u64 when;
+		u32 number = array_index_nospec(*numbers, q->nr_slots);
+		const struct ktimer4_slot *slot;
 
-		if (!slot) {
+		if (*numbers >= q->nr_slots) {
 			err = -ENOENT;
 			break;
 		}
-		trace_ktimer4_arm(slot, READ_ONCE(kt4_queue_words(q, slot)->when), 0);
-		when = kt4_queue_reconcile(q, slot, KT4_ARMED);
-		/* A queue of one slot needs no visits, which marks would bring. */
-		if ((q->flags & KTIMER4_MARKS) && q->nr_slots > 1 && kt4_slot_heaped(slot) &&
-		    kt4_when_armed(when))
-			kt4_marks_offer(&q->marks, when, q->base.now);
+		slot = kt4_tree_slot(&s->tree, number);
+		trace_ktimer4_arm(slot, READ_ONCE(slot->when), 0);
+		kt4_mapped_sync_slot(q, number);
 	}
-	if (q->fired != visit.fired)
-		kt4_visit_promote(&visit);
+	if (!q->shutdown)
+		kt4_schedule_publish(s, q->base.now);
 	kt4_visit_end(&visit);
 	return err;
 }
 
-static int copy_ready(const struct kt4_queue *q, struct ktimer4_candidate *to, unsigned int max)
-{
-	const struct ktimer4_candidate *event = q->ready.events;
-	const struct ktimer4_candidate *end = event + min(q->ready.count, max);
-	struct ktimer4_candidate *next = to;
-
-	for (; event < end; event++) {
-		if (event->when)
-			*next++ = *event;
-	}
-	return next - to;
-}
-
-/* Store up to @max of the oldest events, which stay ready. Returns how many, or an error. */
-int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, unsigned int max, s64 until)
+/*
+ * Find up to errand.wanted of the oldest events, which stay ready, and store them
+ * unless @to is NULL. Returns how many, or an error.
+ */
+int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, struct kt4_errand errand,
+		     s64 until)
 {
 	struct kt4_visit visit;
 	int ret;
 
-	/* Other threads may re-arm all that we find, but only while we yield, and so killably. */
-	do {
-		ret = kt4_wait_any(&visit, q, max, &until) ?: copy_ready(q, to, max);
-		kt4_visit_end(&visit);
-	} while (!ret);
+	kt4_mapped_adopt(q);
+	ret = kt4_wait_any(&visit, q, errand, &until) ?: min(q->ready.count, errand.wanted);
+	if (ret > 0 && to)
+		memcpy(to, q->ready.events, ret * sizeof(*to));
+	kt4_visit_end(&visit);
 	return ret;
 }
 
@@ -66,18 +75,17 @@ int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, unsigned
 static int wait_prepare(struct kt4_queue *q, u64 number, struct kt4_waiter *waiter, int *woken)
 {
 	struct kt4_visit visit;
-	struct kt4_slot *slot;
 	int ret = kt4_visit_begin(&visit, q, false);
 
-	if (!ret) {
-		slot = kt4_queue_find(q, number);
-		ret = slot ? kt4_wait_slot_prepare(&visit, slot, waiter, woken) : -ENOENT;
-	}
+	if (!ret && number >= q->nr_slots)
+		ret = -ENOENT;
+	if (!ret)
+		ret = kt4_wait_slot_prepare(q, array_index_nospec(number, q->nr_slots), waiter, woken);
 	kt4_visit_end(&visit);
 	return ret;
 }
 
-/* Returns 1 once the slot is fired, dead, or a channel that is due. */
+/* Returns 1 once the slot is fired, dead or due. */
 int kt4_mapped_wait(struct kt4_queue *q, u64 number, s64 until)
 {
 	struct kt4_waiter waiter;

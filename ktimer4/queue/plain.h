@@ -2,7 +2,7 @@
 #ifndef KT4_PLAIN_H
 #define KT4_PLAIN_H
 
-#include "queue/visit.h"
+#include "queue/plain_heap.h"
 
 /* One of the calls on a single timer. It runs under kt4_plain_lock(). */
 typedef int kt4_plain_fn(struct kt4_queue *q, struct ktimer4_request *request);
@@ -14,14 +14,7 @@ int kt4_plain_check(struct kt4_queue *q);
 int kt4_plain_lock(struct kt4_queue *q);
 int kt4_plain_call(struct kt4_queue *q, kt4_plain_fn *fn, struct ktimer4_request *request);
 struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id);
-void kt4_plain_describe(const struct kt4_queue *q, const struct kt4_slot *slot, s64 now,
-			struct ktimer4_event *event);
+void kt4_plain_describe(const struct kt4_slot *slot, s64 now, struct ktimer4_event *event);
 void kt4_plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now);
-void kt4_plain_finish(struct kt4_visit *visit) __releases(&visit->q->base.lock);
-
-static inline struct kt4_plain_slot *kt4_plain_slot(const struct kt4_queue *q, u32 number)
-{
-	return kt4_table_item(&q->plain, struct kt4_plain_slot, KT4_SLOTS_PER_BLOCK, number);
-}
 
 #endif /* KT4_PLAIN_H */

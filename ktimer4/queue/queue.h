@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A queue is one user's timers: the lower level of heaps.
+ * A queue is one user's timers.
  *
- * Its timers wait in a heap of its own, which its owner runs when it visits, that
- * is, in any read, wait, arming or poll (visit.c). One entry in a per-CPU heap
- * stands for them all, and tells the owner when to come (entry.c).
+ * They wait in a heap of its own if it is plain, or under a tree if it is mapped.
+ * Its owner runs that when it visits, that is, in any read, wait, arming call or
+ * poll (visit.c). One entry in a per-CPU heap stands for them all, and tells the
+ * owner when to come (entry.c).
  *
  * base.lock guards all that does not say otherwise. Slots are reached under it, or
  * under the mutex that keeps the queue from growing.
@@ -13,17 +14,15 @@
 #define KT4_QUEUE_H
 
 #include <linux/mutex.h>
-#include <linux/nospec.h>
 #include <linux/rbtree.h>
 #include <linux/uidgid.h>
 
-#include "engine/slot.h"
-#include "queue/marks.h"
+#include "heap/table.h"
+#include "schedule/schedule.h"
 #include "tick/tick.h"
 
-#define KT4_SLOTS_PER_BLOCK	128
-
 struct kt4_queue;
+struct kt4_visit;
 struct kt4_watchdog;
 
 /**
@@ -36,36 +35,73 @@ struct kt4_host {
 	struct kt4_base *(*local)(const struct kt4_queue *q);
 };
 
-/* Slots that have fired, oldest first. Some may have been claimed since. */
-struct kt4_ready {
-	unsigned int count;
-	struct ktimer4_candidate events[KTIMER4_FETCH_MAX];	/* with when 0 if one has left */
+/**
+ * struct kt4_kind - what differs between plain and mapped queues
+ * @provide: get the memory for @slots in all, and put it in @vma unless that is NULL
+ * @grow: take in the new slots
+ * @free: give back all that @provide has got
+ * @prune: drop claimed events from the ready array, and return how many are left
+ * @find_events: fill the ready array, or else do a slice of the chores. It may
+ *	yield, and returns 0 or why it has stopped.
+ * @await: return when a thread that waits for slot @number should wake; 0 for now
+ * @due: when the watchers must be woken for a timer that is not in the ready array
+ * @chores_due: when they must be woken for chores, the work that is done ahead of time
+ * @tick: examine the first timer, which is due. Returns whether the owner must come.
+ * @tick_suffices: whether the queue is so small that @tick can do all its work
+ * @describe: fill in @timer, and return whether slot @number holds one
+ *
+ * All but @provide and @free are called under the queue's lock, at base.now.
+ */
+struct kt4_kind {
+	int (*provide)(struct kt4_queue *q, u32 slots, struct vm_area_struct *vma);
+	void (*grow)(struct kt4_queue *q, u32 slots);
+	void (*free)(struct kt4_queue *q);
+	unsigned int (*prune)(struct kt4_queue *q);
+	int (*find_events)(struct kt4_visit *visit, struct kt4_errand errand);
+	s64 (*await)(struct kt4_queue *q, u32 number);
+	s64 (*due)(const struct kt4_queue *q);
+	s64 (*chores_due)(const struct kt4_queue *q);
+	bool (*tick)(struct kt4_queue *q);
+	bool (*tick_suffices)(const struct kt4_queue *q);
+	bool (*describe)(const struct kt4_queue *q, u32 number, struct ktimer4_timer *timer);
 };
 
-/* What a plain queue keeps beside a slot's words. */
-struct kt4_plain_slot {
-	s64 period;
-	u32 next_free;			/* the next free slot's number + 1, or 0 */
-	bool live;
-	bool once;			/* deleted when its event is delivered */
+/* entry.c has the transitions. */
+enum kt4_entry_state {
+	KT4_ENTRY_ARMED,		/* for whatever the watchers must next be woken for */
+	KT4_ENTRY_CALLING,		/* they have been woken, and one of them must visit */
+	KT4_ENTRY_RESTING,		/* none is waiting for us; the end of a visit arms it */
+	KT4_ENTRY_STATES
+};
+
+/* The part that only a plain queue has. Its heap is the queue's base. */
+struct kt4_plain {
+	struct kt4_table slots;		/* of struct kt4_slot */
+	struct kt4_table chunks;	/* of the heap */
+	u32 first_free;			/* as kt4_slot.next_free; under plain_lock */
+};
+
+/* The part that only a mapped queue has. */
+struct kt4_mapped {
+	struct kt4_schedule schedule;
+	struct kt4_table board;		/* and the spare words */
+	struct pid *thread;		/* under KTIMER4_ONE_THREAD; changed by xchg() */
+	unsigned long address;		/* of the latest mapping; a hint */
 };
 
 struct kt4_queue {
 	struct kt4_base base;		/* base.wake is what the entry is armed for */
 	const struct kt4_host *host;	/* constant */
-	struct kt4_table slots;		/* of struct kt4_slot */
-	struct kt4_table chunks;	/* of the heap */
-	struct kt4_marks marks;
-	u32 nr_slots;			/* changes under setup_lock too */
+	const struct kt4_kind *kind;	/* changes under setup_lock too */
+	u32 nr_slots;			/* likewise */
 	bool shutdown;			/* may be read without the lock */
 	unsigned long fired;
 
 	struct ktimer4 entry;
+	enum kt4_entry_state state;
 	enum kt4_class class;		/* the entry's */
 	struct kt4_base *home;		/* the entry's base, whose counters show this queue */
 	u32 shown_len, shown_zombies;	/* there */
-	bool announced;			/* watchers know of all that is due, and must visit */
-	bool clean_head;		/* the tick found the first key stale */
 	s64 recheck;			/* when to repeat a wake-up or signal, or KT4_NEVER */
 
 	struct list_head readers;	/* of struct kt4_waiter; real-time ones first */
@@ -79,13 +115,13 @@ struct kt4_queue {
 	bool set_up;
 	u32 flags;			/* KTIMER4_MAPPED and so on; release-stored */
 	u32 max_timers;
+	s64 slack;
 	struct mm_struct *owner;	/* under KTIMER4_OWNED */
 	atomic_t mappings;
 
-	/* A plain queue's ids, cookies and periods. Its deadlines change only under this. */
-	struct mutex plain_lock;
-	struct kt4_table plain;		/* of struct kt4_plain_slot */
-	u32 first_free;			/* as kt4_plain_slot.next_free */
+	struct mutex plain_lock;	/* a plain queue's timers change only under this */
+	struct kt4_plain plain;
+	struct kt4_mapped mapped;
 
 	u64 serial;			/* tells a shared queue from two, in fdinfo */
 	kuid_t uid;			/* whose quota the slots count against */
@@ -106,7 +142,7 @@ static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 /* The time on the queue's clock. */
 static inline s64 kt4_queue_now(const struct kt4_queue *q)
 {
-	return q->host->now() + READ_ONCE(q->base.slots.offset);
+	return q->host->now() + READ_ONCE(q->base.offset);
 }
 
 /* The CLOCK_MONOTONIC time, 1 at least, at which the queue's clock shows @time. */
@@ -115,32 +151,16 @@ static inline s64 kt4_queue_host_time(const struct kt4_queue *q, s64 time)
 	if (time == KT4_NEVER)
 		return time;
 	/* An hrtimer would take a negative time for an overflow, and never expire. */
-	return max(kt4_add_sat(time, -READ_ONCE(q->base.slots.offset)), 1LL);
+	return max(kt4_add_sat(time, -READ_ONCE(q->base.offset)), 1LL);
 }
 
-static inline struct kt4_slot *kt4_queue_slot(const struct kt4_queue *q, u32 number)
+/* When a thread that waits on a slot whose word holds @when should wake. */
+static inline s64 kt4_queue_wake_time(const struct kt4_queue *q, u64 when)
 {
-	return kt4_table_item(&q->slots, struct kt4_slot, KT4_SLOTS_PER_BLOCK, number);
-}
-
-static inline struct ktimer4_slot *kt4_queue_words(const struct kt4_queue *q,
-						   const struct kt4_slot *slot)
-{
-	return kt4_slot_words(&q->base, slot->number);
-}
-
-/* The slot whose number userspace has given, or NULL. */
-static inline struct kt4_slot *kt4_queue_find(const struct kt4_queue *q, u64 number)
-{
-	if (number >= q->nr_slots)
-		return NULL;
-	return kt4_queue_slot(q, array_index_nospec(number, q->nr_slots));
-}
-
-/* The earliest time at which a timer may be due. */
-static inline s64 kt4_queue_due(const struct kt4_queue *q)
-{
-	return min(kt4_heap_min(&q->base.heap), kt4_marks_bound(&q->marks));
+	if (when == KTIMER4_IDLE)
+		return KT4_NEVER;
+	/* A fired or dead word is negative. Waiters with slack share ticks on a grid. */
+	return (s64)when <= q->base.now ? 0 : kt4_key_for(when, q->slack);
 }
 
 #endif /* KT4_QUEUE_H */

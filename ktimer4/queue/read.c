@@ -12,7 +12,6 @@
 #include "queue/entry.h"
 #include "queue/plain.h"
 #include "queue/read.h"
-#include "queue/ready.h"
 #include "queue/wait.h"
 
 #define READ_BATCH	32
@@ -25,10 +24,10 @@ static void claim(struct kt4_queue *q, struct kt4_slot *const *slots, unsigned i
 	if (!kt4_visit_begin(&visit, q, false)) {
 		while (count--)
 			kt4_plain_claim(q, *slots++, now);
-		kt4_ready_prune(q);
+		q->kind->prune(q);
 		/* Otherwise the last timer of a burst would cost a tick of its own. */
 		if (q->base.heap.len == 1)
-			kt4_visit_promote(&visit);
+			kt4_plain_promote(q);
 	}
 	kt4_plain_finish(&visit);
 }
@@ -46,13 +45,13 @@ static int wait_try(struct kt4_queue *q, u64 id, struct kt4_waiter *waiter, int 
 	if (!slot)
 		return -ENOENT;
 	ret = kt4_visit_begin(&visit, q, false) ?:
-	      kt4_wait_slot_prepare(&visit, slot, waiter, woken);
+	      kt4_wait_slot_prepare(q, slot->number, waiter, woken);
 	now = q->base.now;
 	kt4_plain_finish(&visit);
 	if (ret <= 0)
 		return ret;
 
-	kt4_plain_describe(q, slot, now, &event);
+	kt4_plain_describe(slot, now, &event);
 	if (copy_to_user(to, &event, sizeof(event)))
 		return -EFAULT;
 	claim(q, &slot, 1, now);
@@ -87,10 +86,10 @@ static int read_some(struct kt4_queue *q, struct iov_iter *to)
 	unsigned int i;
 	int err;
 
-	err = kt4_wait_any(&visit, q, count, &until);
+	err = kt4_wait_any(&visit, q, (struct kt4_errand){ KT4_NEVER, count }, &until);
 	count = err ? 0 : min(count, q->ready.count);
 	for (i = 0; i < count; i++)
-		slots[i] = kt4_queue_slot(q, q->ready.events[i].slot);
+		slots[i] = kt4_plain_slot(q, q->ready.events[i].slot);
 	now = q->base.now;
 	kt4_visit_end(&visit);
 	if (err)
@@ -99,7 +98,7 @@ static int read_some(struct kt4_queue *q, struct iov_iter *to)
 	for (i = 0; i < count; i++) {
 		size_t copied;
 
-		kt4_plain_describe(q, slots[i], now, &event);
+		kt4_plain_describe(slots[i], now, &event);
 		copied = copy_to_iter(&event, sizeof(event), to);
 		if (copied != sizeof(event)) {
 			iov_iter_revert(to, copied);
@@ -128,7 +127,7 @@ static int read_lock_plain(struct kt4_queue *q, bool nowait)
 static int read_wait(struct kt4_queue *q, s64 *until)
 {
 	struct kt4_visit visit;
-	int err = kt4_wait_any(&visit, q, 1, until);
+	int err = kt4_wait_any(&visit, q, (struct kt4_errand){ KT4_NEVER, 1 }, until);
 
 	kt4_visit_end(&visit);
 	return err;

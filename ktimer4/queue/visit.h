@@ -15,9 +15,5 @@ int __must_check kt4_visit_begin(struct kt4_visit *visit, struct kt4_queue *q, b
 	__acquires(&q->base.lock);
 void kt4_visit_end(struct kt4_visit *visit) __releases(&visit->q->base.lock);
 int __must_check kt4_visit_yield(struct kt4_visit *visit);
-int __must_check kt4_visit_expire(struct kt4_visit *visit, unsigned int wanted);
-int __must_check kt4_visit_chores(struct kt4_visit *visit);
-int __must_check kt4_visit_tidy_plain(struct kt4_visit *visit);
-void kt4_visit_promote(struct kt4_visit *visit);
 
 #endif /* KT4_VISIT_H */

@@ -5,7 +5,7 @@
 
 #include "api/sleep.h"
 #include "engine/state.h"
-#include "queue/expire.h"
+#include "queue/entry.h"
 #include "queue/wait.h"
 
 /* Why a call with the time limit @until may not block, or 0. */
@@ -34,31 +34,19 @@ static void block(const struct kt4_queue *q, const struct kt4_waiter *waiter, s6
 		*until = 0;
 }
 
-/* Fill the ready array with up to @wanted events, or else do a slice of work ahead of time. */
-static int find_events(struct kt4_visit *visit, unsigned int wanted)
-{
-	struct kt4_queue *q = visit->q;
-	int err = kt4_visit_expire(visit, wanted);
-
-	if (err || q->ready.count)
-		return err;
-	return kt4_visit_chores(visit) ?: kt4_visit_expire(visit, wanted);
-}
-
 /*
- * Begin @visit, and wait until the ready array holds an event, and up to @wanted if
- * they are due. Even on failure the caller must end the visit.
+ * Begin @visit, and wait until the ready array holds an event, and up to errand.wanted
+ * if they are due. Even on failure the caller must end the visit.
  */
-int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until)
+int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, struct kt4_errand errand, s64 *until)
 	__acquires(&q->base.lock)
 {
 	int woken, err = kt4_visit_begin(visit, q, true);
 	struct kt4_waiter reader = { .task = current, .woken = &woken };
 
 	while (!err) {
-		/* We may take only some of the events, so the watchers must hear of the rest. */
-		q->announced = false;
-		err = find_events(visit, wanted);
+		kt4_entry_answer(q);
+		err = q->kind->find_events(visit, errand);
 		if (err || q->ready.count)
 			break;
 		err = may_not_block(*until);
@@ -76,29 +64,21 @@ int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int want
 }
 
 /*
- * Returns true if @slot is fired, dead, or a channel that is due. Otherwise
- * @waiter is linked to it, and the caller must block or cancel after the visit.
+ * In a visit: returns true if slot @number is fired, dead or due. Otherwise @waiter
+ * is linked to it, and the caller must block or cancel after the visit.
  */
-bool kt4_wait_slot_prepare(struct kt4_visit *visit, struct kt4_slot *slot,
-			   struct kt4_waiter *waiter, int *woken)
+bool kt4_wait_slot_prepare(struct kt4_queue *q, u32 number, struct kt4_waiter *waiter, int *woken)
 {
-	struct kt4_queue *q = visit->q;
-	u64 when = kt4_queue_reconcile(q, slot, KT4_AWAITED);
+	s64 time = q->kind->await(q, number);
 
-	if (when & KTIMER4_FIRED) {
-		kt4_visit_promote(visit);
+	if (!time)
 		return true;
-	}
-	if (when && (s64)when <= q->base.now &&
-	    kt4_slot_is_chan(&q->base, kt4_queue_words(q, slot)))
-		return true;
-
 	WRITE_ONCE(*woken, 0);
 	*waiter = (struct kt4_waiter){
 		.task = current,
 		.woken = woken,
-		.time = kt4_queue_wake_time(q, when),
-		.number = slot->number,
+		.time = time,
+		.number = number,
 	};
 	kt4_waiter_add(q, waiter);
 	return false;
@@ -157,22 +137,27 @@ void kt4_queue_greet(struct kt4_queue *q)
 	struct kt4_visit visit;
 
 	if (!kt4_visit_begin(&visit, q, false))
-		q->announced = false;
+		kt4_entry_answer(q);
 	kt4_visit_end(&visit);
 }
 
 /* What poll() reports. This is a visit. */
 __poll_t kt4_queue_poll(struct kt4_queue *q)
 {
+	/* A program that can see the ready array needs no further call for a full one. */
+	const struct kt4_errand errand = {
+		.due_by = KT4_NEVER,
+		.wanted = kt4_queue_flags(q) & KTIMER4_TREE ? KTIMER4_FETCH_MAX : 1,
+	};
 	struct kt4_visit visit;
 	bool readable;
 	int err;
 
-	err = kt4_visit_begin(&visit, q, true) ?: find_events(&visit, 1);
+	err = kt4_visit_begin(&visit, q, true) ?: q->kind->find_events(&visit, errand);
 	/* A dying task stops looking, and must not hide events in an epoll set that it shares. */
 	readable = err || q->ready.count;
 	if (!readable)
-		q->announced = false;
+		kt4_entry_answer(q);
 	/* It takes no event, so a blocked reader must get any that it has fired. */
 	if (q->fired != visit.fired)
 		kt4_readers_wake_one(q);
@@ -183,16 +168,25 @@ __poll_t kt4_queue_poll(struct kt4_queue *q)
 	return readable ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* The same without running the heap: a queue that needs a visit counts as readable. */
+/* The same without running the queue: one that needs a visit counts as readable. */
 __poll_t kt4_queue_peek(struct kt4_queue *q)
 {
+	unsigned int who = 0;
 	__poll_t events = 0;
 
 	spin_lock_irq(&q->base.lock);
-	if (q->shutdown)
+	if (q->shutdown) {
 		events = EPOLLHUP;
-	else if (q->announced || kt4_ready_prune(q))
-		events = EPOLLIN | EPOLLRDNORM;
+	} else {
+		bool ready = q->kind->prune(q);
+
+		/* If nobody was watching, the entry is unarmed. */
+		if (q->state == KT4_ENTRY_RESTING)
+			who = kt4_entry_update(q, false, false);
+		if (ready || q->state == KT4_ENTRY_CALLING)
+			events = EPOLLIN | EPOLLRDNORM;
+	}
 	spin_unlock_irq(&q->base.lock);
+	kt4_queue_tell(q, who);
 	return events;
 }

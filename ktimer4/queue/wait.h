@@ -13,10 +13,9 @@
  */
 #define KT4_NONBLOCK	(-1)
 
-int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, unsigned int wanted, s64 *until)
+int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, struct kt4_errand errand, s64 *until)
 	__acquires(&q->base.lock);
-bool kt4_wait_slot_prepare(struct kt4_visit *visit, struct kt4_slot *slot,
-			   struct kt4_waiter *waiter, int *woken);
+bool kt4_wait_slot_prepare(struct kt4_queue *q, u32 number, struct kt4_waiter *waiter, int *woken);
 int kt4_wait_slot_block(struct kt4_queue *q, struct kt4_waiter *waiter, s64 *until);
 void kt4_wait_slot_cancel(struct kt4_queue *q, struct kt4_waiter *waiter);
 int kt4_wait_sleep(struct kt4_queue *q, s64 deadline);

@@ -124,12 +124,15 @@ static void sweep_round(struct kt4_schedule *s, __s64 now)
 	s->rung = true;
 }
 
-/* Late slots may count as due at the old floor, so their keys must be found again. */
-static void step_back(struct kt4_schedule *s, __s64 now)
+/* The clock has stepped back to @now. */
+void kt4_schedule_step_back(struct kt4_schedule *s, __s64 now)
 {
-	sweep_begin(s, s->tree.floor);
+	s->swept = 0;
 	s->next_slice = now;
-	set_floor(s, now);
+	/* Late slots may count as due at the old floor, so their keys must be found again. */
+	if (!s->tree.own_leaves)
+		sweep_begin(s, s->tree.floor);
+	set_floor(s, kt4_later(now, 1));
 }
 
 /* Set the alarm for the first key, whether that is earlier or later. */
@@ -198,8 +201,7 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 
 	if (!tree->nr_slots)
 		return false;
-	if (unlikely(now < tree->floor))
-		step_back(s, now);
+	kt4_schedule_check_clock(s, now);
 	/* Another visit's events may have been claimed while we let others in. */
 	if (!s->ready->count)
 		errand->stale_steps = 0;
@@ -244,8 +246,7 @@ bool kt4_schedule_step(struct kt4_schedule *s, __s64 now)
 	struct kt4_errand errand = { .wanted = KTIMER4_FETCH_MAX };
 	unsigned int count = s->ready->count;
 
-	if (unlikely(now < s->tree.floor))
-		return false;
+	kt4_schedule_check_clock(s, now);
 	kt4_tree_look(&s->tree);
 	return !expire_round(s, &errand, now, 1) && s->ready->count == count &&
 	       mend_first(&s->tree, 1) && kt4_tree_first(&s->tree) > now;
@@ -277,6 +278,7 @@ void kt4_schedule_publish(struct kt4_schedule *s, __s64 now)
 
 	if (!s->tree.nr_slots)
 		return;
+	kt4_schedule_check_clock(s, now);
 	if (s->news)
 		publish_ready(s);
 

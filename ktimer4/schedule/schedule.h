@@ -47,6 +47,13 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 bool kt4_schedule_step(struct kt4_schedule *s, __s64 now);
 void kt4_schedule_publish(struct kt4_schedule *s, __s64 now);
 __s64 kt4_schedule_sweep_due(const struct kt4_schedule *s);
+void kt4_schedule_step_back(struct kt4_schedule *s, __s64 now);
+
+static inline void kt4_schedule_check_clock(struct kt4_schedule *s, __s64 now)
+{
+	if (unlikely(now < s->tree.floor))
+		kt4_schedule_step_back(s, now);
+}
 
 /* When the program must be woken for its timers, as of the last publishing. */
 static inline __s64 kt4_schedule_due(const struct kt4_schedule *s)

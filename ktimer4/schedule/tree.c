@@ -44,7 +44,7 @@ static __always_inline struct kt4_bound node_get(const __u64 *node, bool solo)
 	return (struct kt4_bound){ kt4_load(node), solo ? kt4_load(node + 1) : 0 };
 }
 
-static __always_inline void node_set(__u64 *node, struct kt4_bound bound, bool solo)
+static __always_inline void node_put(__u64 *node, struct kt4_bound bound, bool solo)
 {
 	if (solo)
 		kt4_store_pair(node, bound.key, bound.stamp);
@@ -195,7 +195,7 @@ static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, uns
 	for (int i = 0; i < FANOUT; i++) {
 		if (kt4_load(group + (i << solo)) < kt4_key_of(horizon) || done & 1U << i)
 			continue;
-		node_set(group + (i << solo), never, solo);
+		node_put(group + (i << solo), never, solo);
 		if (pos + i < tree->ends[0])
 			due |= 1U << i;
 	}
@@ -206,7 +206,7 @@ static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, uns
 		__u32 leaf = pos + i - tree->first_leaf;
 
 		if (solo)
-			node_set(group + 2 * i, solo_leaf_first(tree, leaf), true);
+			node_put(group + 2 * i, solo_leaf_first(tree, leaf), true);
 		else
 			kt4_store(group + i, shared_leaf_first(tree, leaf, horizon));
 	}
@@ -237,7 +237,7 @@ static __always_inline long descend(const struct kt4_tree *tree, struct kt4_boun
 			return ~group;
 		pos = group + i;
 		if (unlikely(pos >= *end)) {
-			node_set(node + (i << solo), never, solo);
+			node_put(node + (i << solo), never, solo);
 			return ~group;
 		}
 		pos = kt4_nospec(pos, *end);
@@ -265,7 +265,7 @@ static __always_inline void ascend(struct kt4_tree *tree, unsigned long pos, boo
 		parent = kt4_tree_node(tree, pos, solo);
 		if (node_is(parent, first, solo))
 			return;
-		node_set(parent, first, solo);
+		node_put(parent, first, solo);
 		group = parent - (pos % FANOUT << solo);
 		pos -= pos % FANOUT;
 	}
@@ -339,7 +339,7 @@ static __always_inline unsigned int pop(struct kt4_tree *tree, __s64 horizon,
 			kt4_store(node, KT4_KEY_NEVER);
 			kt4_barrier();
 		}
-		node_set(node, leaf_fire(tree, pos - tree->first_leaf, target, horizon, ready, solo),
+		node_put(node, leaf_fire(tree, pos - tree->first_leaf, target, horizon, ready, solo),
 			 solo);
 		leaves = 1U << (unsigned long)pos % FANOUT;
 		pos &= -FANOUT;
