@@ -3,7 +3,8 @@
 programs := $(basename $(wildcard *.c counted/*.c debug/*.c isolated/*.c small/*.c))
 shared := $(wildcard lib/*.c)
 scripts := $(wildcard *.sh counted/*.sh debug/*.sh lockdep/*.sh lib/*.sh)
-cflags := -Wno-psabi -Ilib -isystem $(LINUX_SOURCE)/tools/testing/selftests
+cflags := -Wno-psabi -Ilib -I../../ktimer4/schedule \
+	  -isystem $(LINUX_SOURCE)/tools/testing/selftests
 
 torture/torture-sources := $(wildcard torture/*.c)
 programs += $(if $(torture/torture-sources),torture/torture)

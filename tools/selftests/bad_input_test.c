@@ -69,13 +69,13 @@ static const struct command commands[] = {
 	    ZERO(request.flags), ZERO(request.pad) } },
 	{ CALL(SYNC_MANY), MAPPED, { ZERO(array.flags) } },
 	{ CALL(WAIT_FD), MAPPED, { ZERO(wait_fd.flags), FLAGS(wait_fd.events, 0xffff) } },
-	{ CALL(FETCH), MAPPED, { FLAGS(fetch.flags, KTIMER4_BLOCK) } },
+	{ CALL(FETCH), MAPPED, { FLAGS(fetch.flags, KTIMER4_BLOCK | KTIMER4_DUE_BY) } },
 	{}
 };
 
 static const struct command setup_command = {
 	CALL(SETUP), ANY,
-	{ FLAGS(setup.flags, KTIMER4_MAPPED | KTIMER4_MARKS | KTIMER4_OWNED | KTIMER4_TAGS),
+	{ FLAGS(setup.flags, KTIMER4_MAPPED),
 	  ZERO(setup.reserved[0]), ZERO(setup.reserved[1]) }
 };
 
@@ -237,6 +237,8 @@ TEST_F(bad, unknown_flags_and_unread_fields)
 	}
 	EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_SHUTDOWN, 1));
 	EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_OPEN, 1));
+	if (variant->kind == MAPPED)
+		EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_DISOWN, 1));
 	assert_unchanged(_metadata, self);
 }
 
@@ -305,7 +307,8 @@ TEST_F(bad, buffers_for_events)
 
 	EXPECT_EQ(-EINVAL, take_events(self, read_only - size, size - 1));
 	EXPECT_EQ(-EINVAL, take_events(self, read_only - size, 1));
-	EXPECT_EQ(-EFAULT, take_events(self, NULL, size));
+	/* Under KTIMER4_TREE, 0 asks for no copy of what the board shows. */
+	EXPECT_EQ(-EFAULT, take_events(self, variant->kind == PLAIN ? NULL : (void *)8, size));
 	EXPECT_EQ(-EFAULT, take_events(self, read_only, size));
 	EXPECT_EQ(-EFAULT, take_events(self, read_only - size / 2, size));
 	assert_unchanged(_metadata, self);
@@ -352,6 +355,7 @@ TEST_F(bad, calls_for_the_other_kind)
 	if (variant->kind == PLAIN) {
 		EXPECT_EQ(-EOPNOTSUPP, device_ioctl_value(fd, KTIMER4_IOC_GROW, 1));
 		EXPECT_EQ(-EOPNOTSUPP, device_ioctl_value(fd, KTIMER4_IOC_SYNC, 0));
+		EXPECT_EQ(-EOPNOTSUPP, device_ioctl_value(fd, KTIMER4_IOC_DISOWN, 0));
 		EXPECT_EQ(MAP_FAILED, mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
 		EXPECT_EQ(EOPNOTSUPP, errno);
 	} else {
@@ -379,6 +383,12 @@ TEST_F(bad, unknown_commands)
 
 TEST_F(bad, setups)
 {
+	/* Each lacks a flag that another needs, but the last, which release 0.2.0 took. */
+	static const uint32_t bad_flags[] = {
+		RAW_TREE, RAW_ONE_THREAD, KTIMER4_MAPPED | KTIMER4_TREE,
+		KTIMER4_MAPPED | KTIMER4_TAGS | KTIMER4_ONE_THREAD,
+		KTIMER4_MAPPED | KTIMER4_TREE | KTIMER4_ONE_THREAD, KTIMER4_MAPPED | 1U << 1,
+	};
 	union argument arg = good(self, KTIMER4_IOC_SETUP);
 	int fresh = device_open(0);
 
@@ -389,10 +399,10 @@ TEST_F(bad, setups)
 
 	spoil_fields(_metadata, fresh, &setup_command, &arg);
 	spoil_pointer(_metadata, fresh, &setup_command, &arg);
-	for (uint32_t flag = KTIMER4_MARKS; flag <= KTIMER4_TAGS; flag *= 2) {
-		union argument unmapped = { .setup.flags = flag };
+	for (size_t i = 0; i < ARRAY_SIZE(bad_flags); i++) {
+		union argument mixed = { .setup.flags = bad_flags[i] };
 
-		refuses(_metadata, fresh, &setup_command, &unmapped, EINVAL);
+		refuses(_metadata, fresh, &setup_command, &mixed, EINVAL);
 	}
 	arg.setup.slack_ns = -1;
 	refuses(_metadata, fresh, &setup_command, &arg, EINVAL);

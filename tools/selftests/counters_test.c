@@ -56,7 +56,7 @@ static int64_t lateness_samples(struct __test_metadata *_metadata, int cpu)
 TEST_F(counters, sysfs_counts_expiries)
 {
 	enum { COUNT = 30 };
-	int cpu = nr_cpus() - 1;
+	int cpu = nr_cpus() - 1, in_heap = variant->ops == &plain_ops ? COUNT : 0;
 	int64_t fired, ticks, samples, deadline;
 	struct kt4_event event;
 	kt4_id *ids;
@@ -64,11 +64,10 @@ TEST_F(counters, sysfs_counts_expiries)
 	ASSERT_TRUE(heaps_drain());
 	pin_to_cpu(cpu);
 	ids = armed_timers(&self->q, COUNT, kt4_deadline(HOUR), 0);
-	heap_marked_timers(&self->q);
-	EXPECT_EQ(COUNT, cpu_counter(cpu, "len"));
-	EXPECT_EQ(COUNT, fdinfo(self->q.fd, "len"));
+	EXPECT_EQ(in_heap, cpu_counter(cpu, "len"));
+	EXPECT_EQ(in_heap, fdinfo(self->q.fd, "len"));
 	EXPECT_EQ(cpu, cpu_counter(cpu, "tick_cpu"));
-	EXPECT_GE(heap_bytes(), 16 * COUNT);
+	EXPECT_GE(heap_bytes(), 16 * in_heap);
 
 	/* A stall may make a deadline past, and such a timer fires without a tick. */
 	for (int64_t lead = 5 * MSEC;; lead *= 2) {
@@ -80,7 +79,6 @@ TEST_F(counters, sysfs_counts_expiries)
 		deadline = kt4_deadline(lead);
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_LE(0, queue_reset(&self->q, ids[i], deadline));
-		heap_marked_timers(&self->q);
 		in_time = kt4_now() < deadline;
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
@@ -94,7 +92,11 @@ TEST_F(counters, sysfs_counts_expiries)
 	free(ids);
 }
 
-TEST_F(counters, sysfs_counts_a_rekey)
+/* A mapped queue's timers are in no heap. */
+QUEUE_FIXTURE(heap);
+QUEUE_VARIANT(heap, plain);
+
+TEST_F(heap, sysfs_counts_a_rekey)
 {
 	kt4_id id = new_timer(&self->q, 0);
 	int64_t before = counter("rekeyed"), lead = 5 * MSEC, deadline;
@@ -111,7 +113,7 @@ TEST_F(counters, sysfs_counts_a_rekey)
 	ASSERT_QUIET(&self->q, 0);
 }
 
-TEST_F(counters, a_queue_counts_on_the_cpu_that_reads_it)
+TEST_F(heap, a_queue_counts_on_the_cpu_that_reads_it)
 {
 	enum { COUNT = 2000 };
 	int cpus = nr_cpus();
@@ -120,7 +122,6 @@ TEST_F(counters, a_queue_counts_on_the_cpu_that_reads_it)
 		SKIP(return, "needs several CPUs");
 	ASSERT_TRUE(heaps_drain());
 	free(armed_timers(&self->q, COUNT, kt4_deadline(HOUR), 0));
-	heap_marked_timers(&self->q);
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		pin_to_cpu(cpu);
 		ASSERT_QUIET(&self->q, 0);
@@ -129,11 +130,7 @@ TEST_F(counters, a_queue_counts_on_the_cpu_that_reads_it)
 	}
 }
 
-/* The kernel does not see a mapped queue's stops. */
-QUEUE_FIXTURE(zombies);
-QUEUE_VARIANT(zombies, plain);
-
-TEST_F(zombies, over_a_quarter_force_an_adjust)
+TEST_F(heap, zombies_over_a_quarter_force_an_adjust)
 {
 	enum { COUNT = 1000 };
 	int64_t adjusts;

@@ -34,7 +34,7 @@ TEST(unknown_options_are_refused)
 		options.reserved[i] = 1;
 		ASSERT_EQ(-EINVAL, kt4_open(&q, &options));
 	}
-	for (uint64_t flag = KT4_MANUAL_CLOCK << 1; flag; flag <<= 1)
+	for (uint64_t flag = KT4_ONE_THREAD << 1; flag; flag <<= 1)
 		ASSERT_EQ(-EINVAL, kt4_open(&q, &(struct kt4_options){ .flags = flag }));
 }
 
@@ -157,7 +157,6 @@ TEST_F(library, batch_may_exceed_the_devices_limit)
 	free(arms);
 }
 
-/* With the module, most of these armings only mark their slots. */
 TEST_F(library, timers_armed_in_a_burst_come_in_order)
 {
 	enum { COUNT = 5000, STRIDE = 2003 };

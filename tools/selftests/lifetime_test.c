@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 
 #include "harness.h"
-#include "heaps.h"
 
 DEVICE_FIXTURE(lifetime);
 
@@ -27,8 +26,8 @@ TEST_F(lifetime, close_empties_the_heaps)
 {
 	ASSERT_TRUE(heaps_drain());
 	free(armed_timers(&self->q, 100, kt4_deadline(HOUR), 1));
-	heap_marked_timers(&self->q);
-	ASSERT_EQ(100, counter("len"));
+	if (variant->ops == &plain_ops)
+		ASSERT_EQ(100, counter("len"));
 	queue_close(&self->q);
 	ASSERT_TRUE(heaps_drain());
 	ASSERT_EQ(0, counter("zombies"));

@@ -5,7 +5,7 @@
 #include "atomic.h"
 #include "harness.h"
 
-#define SLOTS	(2 * KTIMER4_MARKS_SLOTS)
+#define SLOTS	8192
 
 static int sync_slot(const struct raw_queue *raw, uint32_t slot, int64_t deadline)
 {
@@ -13,52 +13,36 @@ static int sync_slot(const struct raw_queue *raw, uint32_t slot, int64_t deadlin
 	return device_ioctl_value(raw->fd, KTIMER4_IOC_SYNC, slot);
 }
 
-/* Returns whether the mark is enough. */
-static bool mark(const struct raw_queue *raw, uint32_t slot, int64_t deadline)
+TEST_SIGNAL(spare_words_without_slots_raise_sigbus, SIGBUS)
 {
-	struct ktimer4_marks *group = &raw->marks[slot / KTIMER4_MARKS_SLOTS];
+	struct raw_queue raw;
 
-	exchange(&raw->slots[slot].when, deadline);
-	set_bits(&group->words[slot / 64 % 64], 1ULL << slot % 64);
-	set_bits(&group->summary, 1ULL << slot / 64 % 64);
-	return deadline >= load_seq_cst(&raw->marks[0].key);
+	raw_open_with(&raw, RAW_TREE, KTIMER4_DEFAULT_TIMERS, 1);
+	exchange(&raw.board->spare[KTIMER4_DEFAULT_TIMERS - 1], 1);
 }
 
-TEST(a_marked_slot_fires_without_a_call)
+TEST_SIGNAL(nodes_without_slots_raise_sigbus, SIGBUS)
 {
-	struct ktimer4_candidate candidate = {};
-	struct ktimer4_fetch fetch = { (uintptr_t)&candidate, KTIMER4_NEVER, 1, 0 };
 	struct raw_queue raw;
-	int64_t deadline;
 
-	raw_open_with(&raw, KTIMER4_MARKS, SLOTS, SLOTS);
-	ASSERT_FALSE(mark(&raw, SLOTS - 1, kt4_deadline(HOUR)));
+	raw_open_with(&raw, RAW_TREE, KTIMER4_DEFAULT_TIMERS, 1);
+	exchange(&raw.nodes[raw.nodes_size / sizeof(*raw.nodes) - 1], 1);
+}
 
-	/* A stall can let the offer run out; then try a longer one. */
-	for (int64_t lead = 20 * MSEC;; lead *= 2) {
-		ASSERT_LT(lead, PATIENCE);
-		deadline = kt4_deadline(lead);
-		for (int i = 0; i < 20; i++)
-			ASSERT_EQ(0, sync_slot(&raw, i, deadline));
-		for (int i = 0; i < 20; i++)
-			exchange(&raw.slots[i].when, KTIMER4_IDLE);
-		if (mark(&raw, SLOTS - 1, deadline))
-			break;
+TEST(a_tree_maps_only_with_its_slots_and_board)
+{
+	struct raw_queue raw;
+
+	raw_open_with(&raw, RAW_TREE, SLOTS, SLOTS);
+	const size_t sizes[] = {
+		SLOTS * sizeof(*raw.slots), raw.size - getpagesize(), raw.size + getpagesize(),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		ASSERT_EQ(MAP_FAILED, mmap(NULL, sizes[i], PROT_READ, MAP_SHARED, raw.fd, 0));
+		ASSERT_EQ(EINVAL, errno);
 	}
-	ASSERT_EQ(1, device_ioctl(raw.fd, KTIMER4_IOC_FETCH, &fetch));
-	EXPECT_GE(kt4_now(), deadline);
-	EXPECT_EQ(SLOTS - 1, candidate.slot);
-	EXPECT_EQ(0, load(&raw.marks[1].summary) | load(&raw.marks[1].words[63]));
-	EXPECT_EQ(KTIMER4_NEVER, load(&raw.marks[0].key));
 	raw_close(&raw);
-}
-
-TEST_SIGNAL(marks_without_slots_raise_sigbus, SIGBUS)
-{
-	struct raw_queue raw;
-
-	raw_open_with(&raw, KTIMER4_MARKS, KTIMER4_DEFAULT_TIMERS, 1);
-	set_bits(&raw.marks[KTIMER4_DEFAULT_TIMERS / KTIMER4_MARKS_SLOTS - 1].summary, 1);
 }
 
 TEST(another_process_may_only_look_at_an_owned_queue)
@@ -86,14 +70,24 @@ TEST(another_process_may_only_look_at_an_owned_queue)
 	raw_close(&raw);
 }
 
-TEST(a_poller_that_cannot_take_events_runs_no_heap)
+static int slots_with_keys(const struct raw_queue *raw, int count)
+{
+	int found = 0;
+
+	while (count--)
+		found += load(&raw->slots[count].key) != KTIMER4_NEVER;
+	return found;
+}
+
+TEST(a_poller_that_cannot_take_events_mends_no_keys)
 {
 	struct raw_queue raw;
 	struct pollfd hangup_only = {};
 	int64_t deadline;
 	pid_t child;
+	int stale;
 
-	/* Fill the heap with stale keys. After a stall they were not stale yet, so try again. */
+	/* Fill the queue with stale keys. After a stall they were not stale yet, so try again. */
 	for (int64_t lead = 20 * MSEC;; lead *= 2) {
 		raw_open_with(&raw, KTIMER4_OWNED, 100, 100);
 		deadline = kt4_deadline(lead);
@@ -105,8 +99,12 @@ TEST(a_poller_that_cannot_take_events_runs_no_heap)
 			break;
 		raw_close(&raw);
 	}
-	while (fdinfo(raw.fd, "len") == 100)
-		ASSERT_LT(kt4_now(), deadline + PATIENCE);
+	/* The tick mends a few, and leaves the rest to a visit. */
+	ASSERT_TRUE(eventually(slots_with_keys(&raw, 100) < 100));
+	/* This waits for the tick to finish. */
+	ASSERT_EQ(0, fdinfo(raw.fd, "armed"));
+	stale = slots_with_keys(&raw, 100);
+	ASSERT_GT(stale, 0);
 
 	hangup_only.fd = raw.fd;
 	EXPECT_EQ(0, poll(&hangup_only, 1, 0));
@@ -114,10 +112,10 @@ TEST(a_poller_that_cannot_take_events_runs_no_heap)
 	if (!child)
 		_exit(poll_until(raw.fd, 0) != POLLIN);
 	EXPECT_EQ(0, reap(child));
-	EXPECT_EQ(99, fdinfo(raw.fd, "len"));
+	EXPECT_EQ(stale, slots_with_keys(&raw, 100));
 
 	EXPECT_EQ(0, poll_until(raw.fd, 0));
-	EXPECT_EQ(0, fdinfo(raw.fd, "len"));
+	EXPECT_EQ(0, slots_with_keys(&raw, 100));
 	raw_close(&raw);
 }
 

@@ -17,10 +17,12 @@
 #define MIN_STEPS	8000
 #define SLOTS		2048
 #define MAP_SIZE	(SLOTS * sizeof(struct ktimer4_slot))
-#define OPTIONS		(KTIMER4_MARKS | KTIMER4_TAGS)
 #define ARENA		65536	/* a whole number of pages anywhere */
 
 enum { PLAIN, MAPPED, FRESH, SHARED, QUEUES };
+
+/* Each vandal that has a mapped queue of its own has another of these. */
+static const uint32_t protocols[VANDALS] = { KTIMER4_TAGS, RAW_TREE, RAW_ONE_THREAD };
 
 /* Each is used on any queue, but mostly on one of its kind. */
 static const struct command {
@@ -35,6 +37,7 @@ static const struct command {
 	{ KTIMER4_IOC_GROW, MAPPED },	{ KTIMER4_IOC_SYNC, MAPPED },
 	{ KTIMER4_IOC_FETCH, MAPPED },	{ KTIMER4_IOC_SYNC_MANY, MAPPED },
 	{ KTIMER4_IOC_LIST, MAPPED },	{ KTIMER4_IOC_WAIT_FD, MAPPED },
+	{ KTIMER4_IOC_DISOWN, MAPPED },
 	{ KTIMER4_IOC_INFO, FRESH },	{ KTIMER4_IOC_SETUP, FRESH },
 	{ KTIMER4_IOC_SLEEP, FRESH },	{ KTIMER4_IOC_SHUTDOWN, FRESH },
 };
@@ -43,7 +46,7 @@ static const struct command {
 #define REQUESTS 7
 
 struct scoreboard {
-	atomic_uint steps, offers, successes[ARRAY_SIZE(commands)];
+	atomic_uint steps, successes[ARRAY_SIZE(commands)];
 	atomic_bool stop;
 };
 
@@ -52,7 +55,7 @@ struct vandal {
 	struct scoreboard *score;
 	int fds[QUEUES];
 	struct ktimer4_slot *slots;	/* of fds[MAPPED] */
-	struct ktimer4_marks *marks;
+	struct raw_queue raw;		/* the same */
 	char *arena;			/* writable, then read-only, then unmapped */
 	uint64_t ids[QUEUES][16];
 };
@@ -191,6 +194,8 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 	switch (command) {
 	case KTIMER4_IOC_SHUTDOWN:
 		return queue == FRESH && flag ? 0 : odd_word(v) | 1;
+	case KTIMER4_IOC_DISOWN:
+		return flag ? 0 : odd_word(v);
 	case KTIMER4_IOC_GROW:
 	case KTIMER4_IOC_SYNC:
 		return some_slot(v);
@@ -200,7 +205,8 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		memcpy(v->arena, &arg, sizeof(arg));
 		return (uintptr_t)v->arena;
 	case KTIMER4_IOC_FETCH:
-		arg.fetch = (struct ktimer4_fetch){ 0, some_time(v), roll(&v->dice, 80), flag };
+		arg.fetch = (struct ktimer4_fetch){ 0, some_time(v), roll(&v->dice, 80),
+						    roll(&v->dice, 4) };
 		spoil(v, &arg, sizeof(arg.fetch));
 		arg.fetch.candidates = some_address(v, 4 * sizeof(struct ktimer4_candidate));
 		return place(v, &arg, sizeof(arg.fetch));
@@ -276,32 +282,25 @@ static void random_read(struct vandal *v)
 	check_result(poll_until(fd, 0), 0);
 }
 
-/* A burst of calls gets marks offered, so that there are takes to find the garbage. */
-static void scribble_on_marks(struct vandal *v)
+/* Keys that are due are the ones that make work. */
+static void scribble_on_tree(struct vandal *v)
 {
-	unsigned char *bytes = (void *)v->marks;
+	const size_t words = sizeof(*v->raw.board) / sizeof(__u64);
+	__u64 *board = (void *)v->raw.board;
 
-	for (int i = 0; i < 20; i++) {
-		unsigned int slot = roll(&v->dice, SLOTS);
-
-		v->slots[slot].tag = 0;
-		v->slots[slot].when = kt4_deadline(20 * MSEC);
-		device_ioctl_value(v->fds[MAPPED], KTIMER4_IOC_SYNC, slot);
-	}
-	v->score->offers += v->marks->key != KTIMER4_NEVER;
-	for (int n = roll(&v->dice, 256); n--;)
-		bytes[8 + roll(&v->dice, sizeof(*v->marks) - 8)] = roll(&v->dice, 256);
-	v->marks->summary = odd_word(v);
-	if (one_in(v, 4))
-		v->marks->key = odd_word(v);
+	for (int n = 1 << roll(&v->dice, 9); n--;)
+		v->raw.nodes[roll(&v->dice, v->raw.nodes_size / sizeof(__u64))] =
+			one_in(v, 2) ? odd_word(v) : -(uint64_t)some_time(v);
+	for (int n = roll(&v->dice, 8); n--;)
+		board[roll(&v->dice, one_in(v, 2) ? 16 : words)] = odd_word(v);
 }
 
 static void scribble(struct vandal *v)
 {
 	unsigned int slot = roll(&v->dice, SLOTS - 8);
 
-	if (one_in(v, 64))
-		scribble_on_marks(v);
+	if (v->raw.board && one_in(v, 4))
+		scribble_on_tree(v);
 	if (one_in(v, 2)) {
 		char *bytes = (char *)&v->slots[slot] + roll(&v->dice, sizeof(*v->slots));
 
@@ -339,22 +338,21 @@ static void abuse_mapping(struct vandal *v)
 		random_ioctl(v, c);
 }
 
-static void vandalise(struct vandal *v, void (*abuse)(struct vandal *v), int mapped_fd)
+static void vandalise(struct vandal *v, void (*abuse)(struct vandal *v), uint32_t flags,
+		      int mapped_fd)
 {
 	/* Signals end the calls that would block for ever. */
 	const struct itimerval often = { { .tv_usec = 2000 }, { .tv_usec = 2000 } };
-	struct raw_queue raw;
 
 	if (mapped_fd < 0)
-		raw_open_with(&raw, OPTIONS, SLOTS, SLOTS);
+		raw_open_with(&v->raw, flags, SLOTS, SLOTS);
 	else
-		raw_map(&raw, mapped_fd);
-	fcntl(raw.fd, F_SETFL, O_NONBLOCK);
+		raw_map(&v->raw, mapped_fd);
+	fcntl(v->raw.fd, F_SETFL, O_NONBLOCK);
 	v->fds[PLAIN] = device_open(O_NONBLOCK);
 	v->fds[FRESH] = device_open(0);
-	v->fds[MAPPED] = raw.fd;
-	v->slots = raw.slots;
-	v->marks = raw.marks;
+	v->fds[MAPPED] = v->raw.fd;
+	v->slots = v->raw.slots;
 	v->arena = shared_alloc(3 * ARENA);
 	if (mprotect(v->arena + ARENA, ARENA, PROT_READ) ||
 	    mprotect(v->arena + 2 * ARENA, ARENA, PROT_NONE))
@@ -388,7 +386,7 @@ static struct scoreboard *endure(struct __test_metadata *_metadata, struct queue
 		if (vandals[i])
 			continue;
 		v.fds[SHARED] = shared_fd;
-		vandalise(&v, abuse, mapped_fd);
+		vandalise(&v, abuse, protocols[i], mapped_fd);
 		_exit(0);
 	}
 
@@ -422,16 +420,31 @@ TEST_F(bystander, keeps_time_beside_random_calls)
 	}
 }
 
-TEST_F(bystander, keeps_time_beside_random_writes_to_a_mapping)
+static void endure_writes(struct __test_metadata *_metadata, struct queue *q, uint32_t flags)
 {
 	struct raw_queue raw;
 
-	raw_open_with(&raw, OPTIONS, SLOTS, SLOTS);
-	EXPECT_GT(endure(_metadata, &self->q, abuse_mapping, raw.fd)->offers, 0);
+	raw_open_with(&raw, flags, SLOTS, SLOTS);
+	endure(_metadata, q, abuse_mapping, raw.fd);
 	EXPECT_GT(fdinfo(raw.fd, "fired"), 100);
 	raw_close(&raw);
-	queue_close(&self->q);
+	queue_close(q);
 	EXPECT_TRUE(heaps_drain());
+}
+
+TEST_F(bystander, keeps_time_beside_random_writes_to_slots)
+{
+	endure_writes(_metadata, &self->q, KTIMER4_TAGS);
+}
+
+TEST_F(bystander, keeps_time_beside_random_writes_to_a_tree)
+{
+	endure_writes(_metadata, &self->q, RAW_TREE);
+}
+
+TEST_F(bystander, keeps_time_beside_random_writes_to_a_one_thread_tree)
+{
+	endure_writes(_metadata, &self->q, RAW_ONE_THREAD);
 }
 
 TEST_HARNESS_MAIN

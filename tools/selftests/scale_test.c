@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A default queue, filled. */
 #include "harness.h"
-#include "heaps.h"
 
 DEVICE_FIXTURE(scale);
 
@@ -14,8 +13,9 @@ TEST_F(scale, one_queue_holds_a_million_timers)
 		REOPEN(.max_timers = count);
 	ASSERT_TRUE(heaps_drain());
 	ids = armed_timers(&self->q, count, kt4_deadline(HOUR), USEC);
-	heap_marked_timers(&self->q);
-	ASSERT_EQ(count, counter("len"));
+	ASSERT_EQ(count, timers_armed(&self->q));
+	if (variant->ops == &plain_ops)
+		ASSERT_EQ(count, counter("len"));
 	ASSERT_EQ(-ENOSPC, queue_create(&self->q, 0, &id));
 
 	/* Timers from all over the queue still work. */

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "harness.h"
-#include "heaps.h"
 
 #define TRACEFS		"/sys/kernel/tracing"
 #define INSTANCE	TRACEFS "/instances/ktimer4"
@@ -52,13 +51,6 @@ FIXTURE(trace) {
 	bool tracing;
 };
 
-FIXTURE_VARIANT(trace) {
-	const struct queue_ops *ops;
-};
-
-QUEUE_VARIANT(trace, plain);
-QUEUE_VARIANT(trace, mapped);
-
 FIXTURE_SETUP(trace)
 {
 	if (access(TRACEFS "/instances", F_OK))
@@ -68,7 +60,7 @@ FIXTURE_SETUP(trace)
 	self->cpu = nr_cpus() - 1;
 	pin_to_cpu(self->cpu);
 	ASSERT_TRUE(heaps_drain());
-	ASSERT_EQ(0, queue_open(&self->q, variant->ops, NULL));
+	ASSERT_EQ(0, queue_open(&self->q, &plain_ops, NULL));
 
 	ASSERT_EQ(0, mkdir(INSTANCE, 0700));
 	self->tracing = true;
@@ -89,12 +81,10 @@ TEST_F(trace, follows_timers_through_their_lives)
 {
 	int64_t far = kt4_deadline(HOUR), soon = kt4_deadline(10 * MSEC);
 	char ticker[ADDRESS_SIZE], shot[ADDRESS_SIZE];
-	bool plain = variant->ops == &plain_ops;
 	kt4_id ticker_id = new_timer(&self->q, 0), shot_id;
 
-	/* The kernel sees neither the period nor the stop of a mapped timer. */
 	ASSERT_EQ(0, queue_reset_periodic(&self->q, ticker_id, far, 7 * SEC));
-	ASSERT_EQ(1, arms(ticker, far, plain ? 7 * SEC : 0));
+	ASSERT_EQ(1, arms(ticker, far, 7 * SEC));
 
 	ASSERT_EQ(1, queue_reset(&self->q, ticker_id, far - SEC));
 	EXPECT_EQ(1, records(NULL, "rekey", "timer=%s cpu=%d from=%" PRId64 " to=%" PRId64 "\n",
@@ -110,39 +100,12 @@ TEST_F(trace, follows_timers_through_their_lives)
 
 	EXPECT_EQ(0, records(NULL, "stop", "timer="));
 	ASSERT_EQ(1, queue_stop(&self->q, ticker_id));
-	EXPECT_EQ(plain ? 1 : 0, records(NULL, "stop", "timer=%s\n", ticker));
+	EXPECT_EQ(1, records(NULL, "stop", "timer=%s\n", ticker));
 }
 
-static void extend_a_herd(struct queue *q, int64_t delay)
-{
-	int64_t due = kt4_deadline(delay);
-	kt4_id *ids = armed_timers(q, 1000, due, 0);
-	struct kt4_event event;
-
-	heap_marked_timers(q);
-	for (int i = 0; i < 1000; i++)
-		queue_reset(q, ids[i], due + HOUR);
-	/* The owner samples and adjusts while it waits. */
-	queue_next(q, &event, due);
-	free(ids);
-}
-
-/* Stops force an adjust of a plain queue's timers; a mapped queue's are found by sampling. */
 TEST_F(trace, reports_an_adjust)
 {
-	kt4_id *ids;
-
-	if (variant->ops == &mapped_ops) {
-		/* A stall can let the herd come due unsampled; then try a later one. */
-		for (int64_t delay = 200 * MSEC; !records(NULL, "adjust", "cpu="); delay *= 2) {
-			ASSERT_LT(delay, PATIENCE);
-			extend_a_herd(&self->q, delay);
-		}
-		EXPECT_LE(1, records(NULL, "adjust", " zombies=0 forced=0\n"));
-		EXPECT_EQ(0, records(NULL, "adjust", " forced=1\n"));
-		return;
-	}
-	ids = armed_timers(&self->q, 100, kt4_deadline(HOUR), SEC);
+	kt4_id *ids = armed_timers(&self->q, 100, kt4_deadline(HOUR), SEC);
 
 	/* Clear of the head and the tail, where zombies are dropped without an adjust. */
 	for (int i = 30; i < 55; i++)

@@ -24,7 +24,6 @@ static void make_stale(struct __test_metadata *_metadata, struct queue *q, kt4_i
 
 	for (size_t i = 0; i < count; i++)
 		ASSERT_LE(0, queue_reset(q, ids[i], instant));
-	/* Waiting in the queue lets it take the marks, and so put the herd in its heap. */
 	ASSERT_EQ(0, queue_next(q, &event, instant - 500 * MSEC - 2 * (kt4_now() - start)));
 	for (size_t i = 0; i < count; i++)
 		ASSERT_EQ(1, fate == STOPPED ? queue_stop(q, ids[i]) :

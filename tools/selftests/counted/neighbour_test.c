@@ -56,7 +56,7 @@ static void own_burst(const struct burst *burst)
 	for (int i = 0; i < burst->queues; i++)
 		free(armed_timers(&queues[i], burst->timers, burst->due + i, step));
 
-	/* Without a visit, marked timers would stay out of the heaps, and never meet the tick. */
+	/* A queue that nobody has visited may not ask for the tick. */
 	sleep_until(burst->due - allowed(SEC));
 	for (int i = 0; i < burst->queues; i++)
 		if (queue_next(&queues[i], &event, 0))

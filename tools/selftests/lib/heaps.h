@@ -5,9 +5,6 @@
 
 #include "queue.h"
 
-/* Put the timers of a mapped queue that are only marked into its heap now. */
-void heap_marked_timers(const struct queue *q);
-
 /* Give a plain queue's adjust a slice, by a call on the timer @id. Returns true. */
 bool lend_a_slice(const struct queue *q, kt4_id id);
 

@@ -6,27 +6,34 @@
 
 #include "queue.h"
 #include "raw.h"
+#include "tree.h"
 #include "util.h"
 
 void raw_map(struct raw_queue *raw, int fd)
 {
-	size_t slots_size, marks_size = 0;
+	const size_t page = getpagesize();
 	struct ktimer4_info info = {};
+	size_t board, nodes;
 	char *memory;
 
 	if (device_ioctl(fd, KTIMER4_IOC_INFO, &info))
 		err(1, "INFO");
-	slots_size = roundup(info.max_timers * sizeof(*raw->slots), getpagesize());
-	if (info.flags & KTIMER4_MARKS)
-		marks_size = howmany(info.max_timers, KTIMER4_MARKS_SLOTS) * sizeof(*raw->marks);
+	board = roundup(info.max_timers * sizeof(*raw->slots), page);
+	nodes = board + roundup(kt4_board_size(info.max_timers), page);
 
-	raw->fd = fd;
-	raw->size = roundup(slots_size + marks_size, getpagesize());
+	*raw = (struct raw_queue){ .fd = fd, .size = board };
+	if (info.flags & KTIMER4_TREE) {
+		raw->nodes_size = kt4_nodes_size(info.max_timers, info.flags & KTIMER4_ONE_THREAD);
+		raw->size = nodes + roundup(raw->nodes_size, page);
+	}
 	memory = mmap(NULL, raw->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
 		err(1, "mapping a queue");
 	raw->slots = (void *)memory;
-	raw->marks = marks_size ? (void *)(memory + slots_size) : NULL;
+	if (info.flags & KTIMER4_TREE) {
+		raw->board = (void *)(memory + board);
+		raw->nodes = (void *)(memory + nodes);
+	}
 }
 
 void raw_open(struct raw_queue *raw, uint32_t max_timers, uint32_t slots)

@@ -8,11 +8,18 @@
 
 #include <linux/ktimer4.h>
 
+#define RAW_TREE	(KTIMER4_TAGS | KTIMER4_TREE)
+#define RAW_ONE_THREAD	(RAW_TREE | KTIMER4_ONE_THREAD)
+
 struct raw_queue {
 	int fd;
 	struct ktimer4_slot *slots;
-	struct ktimer4_marks *marks;	/* NULL without KTIMER4_MARKS */
 	size_t size;
+
+	/* Under KTIMER4_TREE */
+	struct ktimer4_board *board;
+	__u64 *nodes;
+	size_t nodes_size;		/* in bytes, once the queue has all its slots */
 };
 
 /* Map the slots of the mapped queue @fd, which may be the library's. */

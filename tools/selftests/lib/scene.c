@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "heaps.h"
 #include "scene.h"
 #include "util.h"
 
@@ -37,8 +36,6 @@ bool scene_play(struct scene *scene)
 		check(queue_reset(q, scene->ahead, scene->due[AHEAD]));
 	for (size_t i = 0; i < plan->size; i++)
 		check(queue_reset(q, scene->herd[i], scene->due[HERD]));
-	/* A timer that is only marked has no key to go stale. */
-	heap_marked_timers(q);
 	check(queue_reset(q, scene->behind, scene->due[BEHIND]));
 
 	sleep_until(scene->due[HERD] - plan->notice);

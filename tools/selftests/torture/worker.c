@@ -325,8 +325,7 @@ static void do_batch(struct worker *w)
 
 /*
  * Arm every timer for one instant. Left alone they make a backlog to steal;
- * stopped, a forced adjust; extended, an early one. In the library, so many
- * armings also open the marks.
+ * stopped or extended, an adjust, or in the library a sweep of stale keys.
  */
 static void do_herd(struct worker *w)
 {
