@@ -98,7 +98,7 @@ void scale_threads(const struct scaling *scaling);
 /* The scenarios. Each builds one population of timers for its workloads. */
 void run_operations(void);
 void run_arm_calls(void);
-void run_extend_marked(void);
+void run_extend_fresh(void);
 void run_scale(void);
 void run_threads(void);
 void run_go_operations(void);

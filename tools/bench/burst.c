@@ -131,7 +131,6 @@ static void arm_far_off(void)
 	peer->open(cell.timers + 1);
 	for (uint32_t timer = 0; timer < cell.timers; timer++)
 		peer->add(timer, stamp(first + draw(100000000) * US));
-	peer_catch_up();
 	settle();
 }
 
@@ -177,6 +176,7 @@ void run_stall_close(void)
 	/* Long enough for what close leaves to RCU and to workers. */
 	sleep_until(now() + 100 * MS);
 	neighbour_report("stall-close");
-	if (module_counter("len") > len - cell.timers / 2)
+	/* Only a plain queue's timers are counted there. */
+	if (peer == &plain_peer && module_counter("len") > len - cell.timers / 2)
 		fail("close left the timers in the heap");
 }

@@ -83,7 +83,6 @@ void run_totals(void)
 	background = (double)busy_for(span) / span;
 	source_await(now(), nothing);
 
-	/* Marks are taken by half of the time to the first of their deadlines. */
 	first = now() + 8 * span;
 	write_random(first, span);
 	measure("arm-total", peer->add, first - 4 * span, background);
@@ -109,7 +108,7 @@ static void spin_until(int64_t time)
 		source_await(1, nothing);
 }
 
-/* The loop takes a mark for every timer, and then finds every key stale. */
+/* The loop runs with every timer newly armed, and then finds every key stale. */
 void run_hold_up(void)
 {
 	int64_t span = 20 * MS + cell.timers * US, first;

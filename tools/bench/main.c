@@ -45,7 +45,7 @@ static const struct scenario {
 	{ run_go_operations, peer_subjects, "go",
 	  { "arm", "memory", "wake", "churn", "earlier", "extend", "expire" } },
 	{ run_arm_calls, peer_subjects, C_PEERS "|ktimer4-batch", { "arm-calls" } },
-	{ run_extend_marked, peer_subjects, LIBRARY, { "extend-marked" } },
+	{ run_extend_fresh, peer_subjects, LIBRARY, { "extend-fresh" } },
 	{ run_totals, peer_subjects, LAZY_PEERS "|ktimer4-plain",
 	  { "arm-total", "churn-total", "extend-total", "earlier-total" } },
 	{ run_totals, peer_subjects, "ktimer4-batch", { "arm-total" } },

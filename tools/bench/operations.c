@@ -23,6 +23,7 @@ static struct step {
 static uint32_t steps;
 
 static int64_t first, last;	/* bounds on the armed deadlines */
+static int64_t arming;		/* how long it took to arm them all */
 static int64_t due, lateness;
 static bool awaited;
 
@@ -87,8 +88,6 @@ static void write_extend(void)
 
 static void write_earlier(void)
 {
-	/* Or most of the timers would still be marked from the last trial. */
-	peer_catch_up();
 	set_steps();
 	for (uint32_t i = 0; i < steps; i++)
 		script[i] = (struct step){ draw(cell.timers), stamp(first -= STEP) };
@@ -158,7 +157,8 @@ static void arm_all(void)
 	write_arm();
 	start = now();
 	peer_run(replay_adds);
-	report("arm", "cost", (double)(now() - start) / steps);
+	arming = now() - start;
+	report("arm", "cost", (double)arming / steps);
 }
 
 static void populate(void)
@@ -171,7 +171,6 @@ static void populate(void)
 		free_before = free_bytes();
 	}
 	arm_all();
-	peer_catch_up();
 	if (free_before >= 0) {
 		settle();
 		report("memory", "bytes", (double)(free_before - free_bytes()) / cell.timers);
@@ -194,6 +193,27 @@ static void measure_wake(void)
 	peer->add(0, stamp(first));
 	peer_flush();
 	report_lateness("wake", samples, WAKES);
+}
+
+/*
+ * Make the timers like those of a server that has run for a while: each has been extended,
+ * by the common timeout if the peer has one, and has then outlived its old deadline.
+ */
+static void age(void)
+{
+	/* No peer takes this long to move each timer twice. */
+	int64_t soon = now() + 50 * MS + 8 * arming;
+
+	for (uint32_t timer = 0; timer < cell.timers; timer++)
+		peer->move(timer, stamp(soon));
+	for (uint32_t timer = 1; timer < cell.timers; timer++)
+		peer->move(timer, latest());
+	due = soon + MS;
+	peer->move(0, stamp(due));
+	await(true);
+	peer_release(0);
+	peer->add(0, latest());
+	peer_flush();
 }
 
 /*
@@ -229,12 +249,8 @@ void run_operations(void)
 	}
 	measure("churn", write_churn, replay_churn);
 	measure("earlier", write_earlier, replay_moves);
-	if (wanted("extend")) {
-		peer_catch_up();
-		/* In a program that extends by a common timeout, all timers are in its list. */
-		for (uint32_t timer = 0; peer->common && timer < cell.timers; timer++)
-			peer->move(timer, latest());
-	}
+	if (wanted("extend") && !peer->linear)
+		age();
 	measure("extend", write_extend, replay_moves);
 	check_calls();
 }
@@ -252,11 +268,11 @@ void run_arm_calls(void)
 		report("arm-calls", "syscalls", (double)syscalls / steps);
 }
 
-void run_extend_marked(void)
+void run_extend_fresh(void)
 {
 	choose();
 	arm_all();
-	measure("extend-marked", write_extend, replay_moves);
+	measure("extend-fresh", write_extend, replay_moves);
 	check_calls();
 }
 

@@ -5,7 +5,6 @@
 #include "peer.h"
 
 #define SOURCE_TAG	UINT32_MAX
-#define MANY_ARMINGS	256
 
 const char *const peer_subjects[] = {
 	"ktimer4", "ktimer4-batch", "ktimer4-dispatch", "ktimer4-inproc", "ktimer4-plain",
@@ -24,7 +23,6 @@ uint64_t *handles;
 void (*expired)(uint32_t timer);
 
 static int poller;
-static bool caught_up;
 
 void peer_choose(uint32_t capacity)
 {
@@ -53,40 +51,6 @@ void peer_run(void (*work)(void))
 		peer->in_handler(work);
 	else
 		work();
-}
-
-static void on_caught_up(uint32_t timer)
-{
-	if (timer != cell.timers)
-		fail("timer %u fired, and was not due", timer);
-	caught_up = true;
-}
-
-/*
- * Get cell.timers timers into the heap. A queue brings the taking of its marks
- * forward when many armings in a row are nearer, and finishes it before it hands
- * out any of those. So arm a spare timer like that, and wait for it.
- */
-void peer_catch_up(void)
-{
-	void (*handler)(uint32_t timer) = expired;
-	int64_t deadline = now() + 100 * MS + cell.timers * US;
-
-	if (!peer->defers)
-		return;
-	expired = on_caught_up;
-	peer->add(cell.timers, stamp(deadline));
-	peer_flush();
-	for (unsigned int i = 0; i < MANY_ARMINGS; i++) {
-		peer->move(cell.timers, stamp(deadline -= US));
-		peer_flush();
-	}
-	for (caught_up = false; !caught_up;)
-		peer->wait();
-	peer_release(cell.timers);
-	expired = handler;
-	if (peer->in_sysfs && module_counter("len") < cell.timers - 1)
-		fail("the timers stayed out of the heap");
 }
 
 int64_t peer_lateness(int64_t deadline)

@@ -37,8 +37,6 @@ struct peer {
 
 	bool coarse;		/* waits in whole milliseconds */
 	int64_t clock_error;	/* how early its own clock may make it */
-	bool defers;		/* leaves armings outside its heap until it waits */
-	bool in_sysfs;		/* the module counts its timers */
 	bool linear;		/* move and remove search all timers */
 	uint32_t limit;		/* the most timers worth waiting for, or 0 */
 	const char *why_limit;
@@ -60,7 +58,6 @@ void peer_choose(uint32_t capacity);
 void peer_flush(void);
 void peer_release(uint32_t timer);
 void peer_run(void (*work)(void));
-void peer_catch_up(void);
 int64_t peer_lateness(int64_t deadline);
 
 static inline union stamp stamp(int64_t deadline)

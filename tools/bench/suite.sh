@@ -24,7 +24,7 @@ run() {
 }
 
 operations='arm,memory,wake,churn,earlier,extend,expire,stall,stall-adjust,stall-close'
-deferred='arm-calls,extend-marked,@(arm|churn|extend|earlier)-total,hold-up,tickers'
+deferred='arm-calls,extend-fresh,@(arm|churn|extend|earlier)-total,hold-up,tickers'
 kernel='kernel-@(init|arm|extend|restart|stop)'
 # Emulating a system call for each change would add minutes to the longer jobs.
 heaps='ktimer4,ktimer4-inproc,libev,libevent,go,wheel*,lazy,none'

@@ -121,10 +121,10 @@ static void batch_move(uint32_t timer, union stamp when)
 
 #define QUEUE_CALLS								\
 	.close = mapped_close, .stop = mapped_stop, .remove = mapped_remove,	\
-	.release = mapped_remove, .defers = true
+	.release = mapped_remove
 #define SINGLE_CALLS	.add = mapped_add, .move = mapped_move, .repeat = mapped_repeat
 #define BATCH_CALLS	.add = batch_add, .move = batch_move, .flush = batch_flush
-#define IN_MODULE	.open = mapped_open, .in_sysfs = true
+#define IN_MODULE	.open = mapped_open
 
 const struct peer ktimer4_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait = mapped_wait };
 const struct peer batch_peer = { QUEUE_CALLS, BATCH_CALLS, IN_MODULE, .wait = mapped_wait };

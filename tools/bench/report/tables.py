@@ -131,7 +131,7 @@ def deferred(results: Results) -> str:
         for name in ("extend", "earlier", "churn", "arm")
         for column in (Column(name, name), Column("in all", f"{name}-total"))
     ]
-    columns.insert(2, Column("marked", "extend-marked"))
+    columns.insert(2, Column("fresh", "extend-fresh"))
     text = grid(
         results, f"The caller's {unit}, and those in all, per operation", lazy, columns
     )

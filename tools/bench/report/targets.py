@@ -66,7 +66,7 @@ def targets(results: Results) -> Iterator[Target]:
 
     for name, workload, comparison, limit in (
         ("extend", "extend", "<=", 0),
-        ("extend while marked", "extend-marked", "<=", 0),
+        ("extend, armed lately", "extend-fresh", "<=", 0),
         ("churn", "churn", "<=", 0),
         ("arm", "arm-calls", "<", 0.001),
         ("earlier", "earlier", "<", 0.001),
@@ -81,7 +81,7 @@ def targets(results: Results) -> Iterator[Target]:
     if not results.direct:
         yield ratio("extend", "extend", 0.55, "libev")
         yield ratio(
-            "extend while marked", "extend-marked", 0.8, "libev", peer_workload="extend"
+            "extend, armed lately", "extend-fresh", 0.8, "libev", peer_workload="extend"
         )
         yield ratio("churn", "churn", 1.2, "libev")
     yield ratio("extend, native time", "extend", 0.5, "libev", clock="native")
