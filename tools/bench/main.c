@@ -26,9 +26,11 @@
 
 /* Subjects that differ from ktimer4 in one call run only where that call counts. */
 #define VARIANTS	"ktimer4-batch|ktimer4-dispatch"
-#define C_PEERS		"!(none|go|" VARIANTS ")"
+/* Slack changes only when a queue wakes, which is for the jobs to show. */
+#define C_PEERS		"!(none|go|*-slack|" VARIANTS ")"
 #define JOB_PEERS	"!(" VARIANTS ")"
-#define LIBRARY		"ktimer4|ktimer4-inproc"
+#define ANY_THREAD	"ktimer4|ktimer4-inproc"
+#define LIBRARY		ANY_THREAD "|*-loop"
 /* Those that put work off, and libev to compare them with. */
 #define LAZY_PEERS	LIBRARY "|lazy|wheel*|libev"
 
@@ -62,7 +64,7 @@ static const struct scenario {
 	{ run_mixed, peer_subjects, JOB_PEERS, { "mixed" } },
 	{ run_connections, peer_subjects, "ktimer4", { "connections" } },
 	{ run_scale, peer_subjects, "ktimer4|lazy", { "scale" } },
-	{ run_threads, peer_subjects, LIBRARY, { "threads" } },
+	{ run_threads, peer_subjects, ANY_THREAD, { "threads" } },
 	{ run_kernel, kernel_subjects, "*",
 	  { "kernel-init", "kernel-arm", "kernel-extend", "kernel-restart", "kernel-stop",
 	    "kernel-stop-total" } },
@@ -113,7 +115,7 @@ const char *wanted_list(void)
 static void print_row(const char *workload, const char *metric, const char *value)
 {
 	if (wanted(workload))
-		printf("%-17s %-16s %7u %-9s %s\n", workload, cell.name, cell.timers, metric,
+		printf("%-17s %-25s %7u %-9s %s\n", workload, cell.name, cell.timers, metric,
 		       value);
 }
 

@@ -8,12 +8,14 @@
 
 const char *const peer_subjects[] = {
 	"ktimer4", "ktimer4-batch", "ktimer4-dispatch", "ktimer4-inproc", "ktimer4-plain",
+	"ktimer4-loop", "ktimer4-loop-slack", "ktimer4-inproc-loop", "ktimer4-inproc-loop-slack",
 	"timerfd", "posix", "io_uring", "libuv", "libev", "libevent", "go", "wheel", "wheel-us",
 	"lazy", "none", NULL
 };
 
 static const struct peer *const peers[] = {
 	&ktimer4_peer, &batch_peer, &dispatch_peer, &inproc_peer, &plain_peer,
+	&loop_peer, &loop_slack_peer, &inproc_loop_peer, &inproc_loop_slack_peer,
 	&timerfd_peer, &posix_peer, &uring_peer, &libuv_peer, &libev_peer, &libevent_peer,
 	&go_peer, &wheel_peer, &wheel_us_peer, &lazy_peer, &none_peer
 };

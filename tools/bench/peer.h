@@ -43,6 +43,7 @@ struct peer {
 };
 
 extern const struct peer ktimer4_peer, batch_peer, dispatch_peer, inproc_peer, plain_peer,
+	loop_peer, loop_slack_peer, inproc_loop_peer, inproc_loop_slack_peer,
 	timerfd_peer, posix_peer, uring_peer, libuv_peer, libev_peer, libevent_peer, go_peer,
 	wheel_peer, wheel_us_peer, lazy_peer, none_peer;
 

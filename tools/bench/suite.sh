@@ -27,8 +27,9 @@ operations='arm,memory,wake,churn,earlier,extend,expire,stall,stall-adjust,stall
 deferred='arm-calls,extend-fresh,@(arm|churn|extend|earlier)-total,hold-up,tickers'
 kernel='kernel-@(init|arm|extend|restart|stop)'
 # Emulating a system call for each change would add minutes to the longer jobs.
-heaps='ktimer4,ktimer4-inproc,libev,libevent,go,wheel*,lazy,none'
-on_host='ktimer4-inproc,libev,wheel*'
+heaps='ktimer4,ktimer4-inproc,ktimer4-loop*,libev,libevent,go,wheel*,lazy,none'
+in_uml='ktimer4,ktimer4-loop,libuv,libev,wheel,lazy'
+on_host='ktimer4-inproc*,libev,wheel*'
 
 kernel_expiries() {
 	run 'kernel-push*' '*' 1000 100000
@@ -46,14 +47,15 @@ part() {
 		;;
 	sizes)
 		run -o 20000 "$operations" '*' 1000
-		run -o 20000 "$operations" ktimer4,ktimer4-inproc,libev,wheel,wheel-us,lazy 1000000
+		run -o 20000 "$operations" ktimer4,ktimer4-inproc,ktimer4-loop,libev,wheel,lazy \
+			1000000
 		run stall-adjust,stall-close ktimer4-plain 1000000
 		;;
 	gateway)
-		run gateway '!(posix)'
+		run gateway '!(posix|*-inproc-*)'
 		;;
 	jobs)
-		run worker
+		run worker '!(*-inproc-*)'
 		run gateway-herd,gateway-heartbeat,mixed "$heaps"
 		;;
 	connections)
@@ -65,8 +67,8 @@ part() {
 		run 'heap-*'
 		;;
 	native)
-		run -r 3 -t 3 -o 300000 extend,churn ktimer4,libuv,libev,wheel,lazy 1000 100000
-		run -t 5 -o 300000 extend,churn ktimer4,libuv,libev,wheel,lazy 1000000
+		run -r 3 -t 3 -o 300000 extend,churn "$in_uml" 1000 100000
+		run -t 5 -o 300000 extend,churn "$in_uml" 1000000
 		run -r 2 -t 3 -o 200000 "$kernel" '*' 1000 100000 1000000
 		run -r 2 -t 2 -o 200000 'heap-*' '*' 1000 100000 1000000
 		run -r 3 -t 5 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000

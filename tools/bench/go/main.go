@@ -57,7 +57,7 @@ func wanted(workload string) bool {
 
 func report(workload, metric string, value any) {
 	if wanted(workload) {
-		fmt.Fprintf(&output, "%-17s %-16s %7d %-9s %v\n", workload, "go", timers, metric, value)
+		fmt.Fprintf(&output, "%-17s %-25s %7d %-9s %v\n", workload, "go", timers, metric, value)
 	}
 }
 

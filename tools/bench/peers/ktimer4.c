@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A mapped queue, through the library's thread-safe calls. */
+/* A mapped queue, through the library: for any thread, and for one event loop. */
 #include <ktimer4.h>
+#include <sys/epoll.h>
 
 #include "peer.h"
+
+#define SLACK	MS
 
 static struct kt4_queue *queue;
 static struct kt4_arm batch[256];
 static unsigned int batched;
 
-static void open_with(uint64_t flags, uint32_t capacity)
+static void open_with(uint64_t flags, int64_t slack, uint32_t capacity)
 {
 	struct kt4_options options = {
 		.max_timers = capacity > 1 << 20 ? capacity : 0,
+		.slack_ns = slack,
 		.flags = flags,
 	};
 	int err = kt4_open(&queue, &options);
@@ -23,12 +27,12 @@ static void open_with(uint64_t flags, uint32_t capacity)
 
 static void mapped_open(uint32_t capacity)
 {
-	open_with(0, capacity);
+	open_with(0, 0, capacity);
 }
 
 static void inproc_open(uint32_t capacity)
 {
-	open_with(KT4_IN_PROCESS, capacity);
+	open_with(KT4_IN_PROCESS, 0, capacity);
 }
 
 static void mapped_close(void)
@@ -119,6 +123,52 @@ static void batch_move(uint32_t timer, union stamp when)
 	batch_put(handles[timer], timer, when);
 }
 
+static void loop_open_with(uint64_t flags, int64_t slack, uint32_t capacity)
+{
+	open_with(KT4_ONE_THREAD | flags, slack, capacity);
+	/* This loop waits in epoll even when it has nothing else to watch. */
+	if (source < 0) {
+		poller_open();
+		poller_add(kt4_fd(queue), EPOLLIN, 0);
+	}
+}
+
+static void loop_open(uint32_t capacity)
+{
+	loop_open_with(0, 0, capacity);
+}
+
+static void loop_slack_open(uint32_t capacity)
+{
+	loop_open_with(0, SLACK, capacity);
+}
+
+static void inproc_loop_open(uint32_t capacity)
+{
+	loop_open_with(KT4_IN_PROCESS, 0, capacity);
+}
+
+static void inproc_loop_slack_open(uint32_t capacity)
+{
+	loop_open_with(KT4_IN_PROCESS, SLACK, capacity);
+}
+
+static void loop_add(uint32_t timer, union stamp when)
+{
+	NEG(kt4_start(queue, timer, when.ns, &handles[timer]));
+}
+
+/* Whatever woke the loop, it serves the timers that are due: one batch, or alone, all. */
+static void loop_wait(void)
+{
+	int64_t time;
+
+	poller_wait(NULL, -1);
+	time = now();
+	while (NEG(kt4_dispatch_at(queue, on_event, NULL, time)) && source < 0)
+		;
+}
+
 #define QUEUE_CALLS								\
 	.close = mapped_close, .stop = mapped_stop, .remove = mapped_remove,	\
 	.release = mapped_remove
@@ -133,3 +183,14 @@ const struct peer inproc_peer = {
 };
 
 const struct peer dispatch_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait = dispatch_wait };
+
+/* Deleting a timer stops it, so like the other loops' stores these have no call for that. */
+#define LOOP_CALLS								\
+	.close = mapped_close, .add = loop_add, .move = mapped_move,		\
+	.repeat = mapped_repeat, .remove = mapped_remove,			\
+	.release = mapped_remove, .wait = loop_wait
+
+const struct peer loop_peer = { LOOP_CALLS, .open = loop_open };
+const struct peer loop_slack_peer = { LOOP_CALLS, .open = loop_slack_open };
+const struct peer inproc_loop_peer = { LOOP_CALLS, .open = inproc_loop_open };
+const struct peer inproc_loop_slack_peer = { LOOP_CALLS, .open = inproc_loop_slack_open };

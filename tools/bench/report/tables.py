@@ -12,9 +12,13 @@ from targets import Target
 
 PEERS = (
     "ktimer4",
+    "ktimer4-loop",
+    "ktimer4-loop-slack",
     "ktimer4-batch",
     "ktimer4-dispatch",
     "ktimer4-inproc",
+    "ktimer4-inproc-loop",
+    "ktimer4-inproc-loop-slack",
     "ktimer4-plain",
     "timerfd",
     "posix",
