@@ -10,6 +10,7 @@
 #   sizes        the same with a thousand timers, and with a million
 #   gateway      that job
 #   jobs         the other jobs
+#   job-sizes    the jobs on a default queue with 1, a thousand and a million timers
 #   connections  the gateway example, with real connections
 #   kernel       the kernel API, and the heap alone
 #   native       what makes no system call, repeated for a clock that is noisy
@@ -23,6 +24,7 @@ run() {
 	bench "$@" || status=1
 }
 
+jobs='gateway*,worker,mixed'
 operations='arm,memory,wake,churn,earlier,extend,expire,stall,stall-adjust,stall-close'
 deferred='arm-calls,extend-fresh,@(arm|churn|extend|earlier)-total,hold-up,tickers'
 kernel='kernel-@(init|arm|extend|restart|stop)'
@@ -46,6 +48,7 @@ part() {
 		run "$operations,$deferred"
 		;;
 	sizes)
+		run -r 3 expire,wake ktimer4 1
 		run -o 20000 "$operations" '*' 1000
 		run -o 20000 "$operations" ktimer4,ktimer4-inproc,ktimer4-loop,libev,wheel,lazy \
 			1000000
@@ -57,6 +60,9 @@ part() {
 	jobs)
 		run worker '!(*-inproc-*)'
 		run gateway-herd,gateway-heartbeat,mixed "$heaps"
+		;;
+	job-sizes)
+		run "$jobs" ktimer4,none 1 1000 1000000
 		;;
 	connections)
 		run connections
@@ -79,7 +85,7 @@ part() {
 		run -r 3 -t 5 -o 1000000 threads ktimer4-inproc 1000
 		;;
 	host-jobs)
-		run -s 'gateway*,worker,mixed' "$on_host,none"
+		run -s "$jobs" "$on_host,none"
 		;;
 	direct)
 		run -r 3 -t 3 "$operations,$kernel,kernel-stop-total,heap-*" '*' 1000 100000
@@ -88,7 +94,7 @@ part() {
 		kernel_expiries
 		run -r 3 -t 7 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
 		run -r 3 -t 5 -o 1000000 threads '*' 1000
-		run 'gateway*,worker,mixed,connections'
+		run "$jobs,connections"
 		;;
 	*)
 		echo "suite.sh: no part is named '$1'" >&2

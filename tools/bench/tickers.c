@@ -43,12 +43,14 @@ static void take_round(void)
 
 void run_tickers(void)
 {
-	int64_t before, taking = 0, syscalls;
+	int64_t free_before, before, taking = 0, syscalls;
 
 	peer_choose(cell.timers);
 	lead = resident(cell.timers, sizeof(*lead));
 	ticks = resident(cell.timers, sizeof(*ticks));
 	expired = peer->repeat ? on_tick : on_one_shot;
+	settle();
+	free_before = free_bytes();
 	peer->open(cell.timers);
 	period = 200 * MS + cell.timers * 8 * US;
 	due = roundup(now() + period, MS);
@@ -72,6 +74,8 @@ void run_tickers(void)
 	if (before >= 0)
 		report("tickers", "total", (double)(busy_time() - before) / ROUNDS / cell.timers);
 	report("tickers", "cost", (double)taking / ROUNDS / cell.timers);
+	if (free_before >= 0)
+		report("tickers", "bytes", (double)(free_before - free_bytes()) / cell.timers);
 	syscalls = count_syscalls(take_round);
 	if (syscalls >= 0)
 		report("tickers", "syscalls", (double)syscalls / cell.timers);

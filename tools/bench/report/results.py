@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 SIZES = (1_000, 100_000, 1_000_000)
 STANDARD = 100_000
+OTHER_SIZES = (1, 1_000, 1_000_000)  # at which a default queue runs the jobs too
 SPACED = 2_000  # callbacks, where they are 100 us apart
 JOBS = {
     "gateway": "packet",

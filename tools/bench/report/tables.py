@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from results import JOBS, SIZES, SPACED, STANDARD, Results
+from results import JOBS, OTHER_SIZES, SIZES, SPACED, STANDARD, Results
 from tabulate import tabulate  # type: ignore
 from targets import Target
 
@@ -143,7 +143,11 @@ def deferred(results: Results) -> str:
         results,
         f"Tickers that come due together, {unit} per tick",
         PEERS,
-        [Column("take and re-arm", "tickers"), Column("in all", "tickers", "total")],
+        [
+            Column("take and re-arm", "tickers"),
+            Column("in all", "tickers", "total"),
+            Column("bytes a timer", "tickers", "bytes"),
+        ],
     )
     return text + grid(
         results,
@@ -233,6 +237,20 @@ def jobs(results: Results) -> str:
         )
         text += grid(results, caption, PEERS, columns)
     return text
+
+
+def sizes(results: Results) -> str:
+    figures = [(name, "cost") for name in (*JOBS, "expire")] + [("wake", "p50")]
+    counts = sorted((*OTHER_SIZES, STANDARD))
+    rows = [
+        [name, *(number(results.get(name, "ktimer4", metric, n)) for n in counts)]
+        for name, metric in figures
+    ]
+    caption = (
+        f"A default queue by number of timers; {results.unit('counted')} for each "
+        f"packet, message or expiry, wake in {lateness_unit(results)}"
+    )
+    return table(caption, ["figure", *(f"{n:,}" for n in counts)], rows)
 
 
 def connections(results: Results) -> str:
@@ -402,6 +420,7 @@ def sections(results: Results, targets: Sequence[Target]) -> dict[str, str]:
     makers = (
         machine,
         jobs,
+        sizes,
         connections,
         operations,
         deferred,

@@ -2,13 +2,34 @@
 """What ktimer4 is held to. A figure that is missing meets no target."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import ge, le, lt
 
-from results import JOBS, SPACED, STANDARD, Results
+from results import JOBS, OTHER_SIZES, SPACED, STANDARD, Results
 
 COMPARISONS = {"<=": le, "<": lt, ">=": ge}
+LOOP, SLACK = "ktimer4-loop", "ktimer4-loop-slack"
+COARSE_RIVALS = ("libev", "wheel")
+
+# The most that each job may cost, in the order of JOBS, against the cheapest rival.
+JOB_LIMITS = (
+    ("ktimer4", ("wheel-us",), (0.7, 0.75, 1.0, 0.7, 0.9)),
+    ("ktimer4", ("ktimer4-inproc",), (1.2, 1.2, 1.2, 1.2, 1.2)),
+    (LOOP, ("wheel-us",), (0.5, 0.55, 0.8, 0.6, 0.7)),
+    (SLACK, COARSE_RIVALS, (0.5, 0.35, 0.45, 0.8, 0.8)),
+)
+
+# What 0.2.0 measured on the counted clock, for the targets that are set against it.
+OLD_P99 = (12_897, 11_081, 10_071, 15_196, 13_507)
+OLD_JOBS = {
+    1: (11_300, 63_900, 64_300, 154_000, 42_900),
+    1_000: (79.6, 415, 358, 2_764, 1_213),
+    1_000_000: (51.1, 133, 234, 402, 418),
+}
+OLD_EXPIRE = {1: 12_241, 1_000: 408, STANDARD: 507, 1_000_000: 561}
+OLD_WAKE = {1: 6_593, 1_000: 6_761, 1_000_000: 6_932}
+OLD_ARM_TOTAL = 441
 
 
 @dataclass(frozen=True)
@@ -29,6 +50,67 @@ class Target:
         if math.isnan(self.value):
             return "NOT MEASURED"
         return "met" if self.met else "MISSED"
+
+
+def extreme(
+    pick: Callable[[Sequence[float]], float], values: Iterable[float]
+) -> float:
+    """min() or max(), but NaN if any figure is missing."""
+    figures = list(values)
+    return math.nan if any(map(math.isnan, figures)) else pick(figures)
+
+
+def job_targets(results: Results) -> Iterator[Target]:
+    get = results.get
+    strict = not results.direct
+    for subject, rivals, limits in JOB_LIMITS:
+        for job, limit in zip(JOBS, limits, strict=True):
+            share = get(job, subject) / extreme(min, (get(job, r) for r in rivals))
+            unit = f"x {' or '.join(rivals)}"
+            yield Target(f"{job}, {subject}", share, "<=", limit, unit, strict)
+    late = extreme(max, (get(j, SLACK, "p99") / get(j, "libev", "p99") for j in JOBS))
+    yield Target(f"p99 in the worst job, {SLACK}", late, "<=", 1.05, "x libev", strict)
+
+
+def targets_against_old(results: Results) -> Iterator[Target]:
+    get = results.get
+
+    def old(name: str, share: float, limit: float, required: bool = False) -> Target:
+        return Target(name, share, "<=", limit, "x 0.2.0", required)
+
+    for job, p99 in zip(JOBS, OLD_P99, strict=True):
+        yield old(f"{job}: p99", get(job, "ktimer4", "p99") / p99, 1.0, required=True)
+    for name, workload, limit in (
+        ("extend", "extend", 41),
+        ("extend, armed lately", "extend-fresh", 59),
+    ):
+        # Interrupts add a fraction of an instruction.
+        cost = round(get(workload, "ktimer4"), 0)
+        yield Target(name, cost, "<=", limit, "instructions")
+    yield old("arm, in all", get("arm-total", "ktimer4") / OLD_ARM_TOTAL, 0.6)
+    yield old("expire", get("expire", "ktimer4") / OLD_EXPIRE[STANDARD], 1.1)
+    for timers in OTHER_SIZES:
+        costs = zip(JOBS, OLD_JOBS[timers], strict=True)
+        worst = extreme(max, (get(j, "ktimer4", "cost", timers) / c for j, c in costs))
+        expire = get("expire", "ktimer4", "cost", timers) / OLD_EXPIRE[timers]
+        wake = get("wake", "ktimer4", "p50", timers) / OLD_WAKE[timers]
+        yield old(f"the worst job, at {timers:,}", worst, 1.1)
+        yield old(f"expire, at {timers:,}", expire, 1.1)
+        yield old(f"wake, at {timers:,}", wake, 1.1)
+
+
+def loop_targets(results: Results) -> Iterator[Target]:
+    get = results.get
+    for workload, metric in (("tickers", "total"), ("expire", "cost")):
+        for rival in ("ktimer4", "libev"):
+            share = get(workload, LOOP, metric) / get(workload, rival, metric)
+            yield Target(f"{workload}, {LOOP}", share, "<=", 1.0, f"x {rival}")
+    subject = LOOP if results.direct else "ktimer4-inproc-loop"
+    for workload, limit in (("extend", 0.5), ("churn", 0.8), ("arm", 0.8)):
+        best = extreme(min, (get(workload, r, clock="host") for r in COARSE_RIVALS))
+        share = get(workload, subject, clock="host") / best
+        name = f"{workload}, one thread, native time"
+        yield Target(name, share, "<=", limit, f"x {' or '.join(COARSE_RIVALS)}")
 
 
 def targets(results: Results) -> Iterator[Target]:
@@ -53,16 +135,10 @@ def targets(results: Results) -> Iterator[Target]:
         theirs = get(peer_workload or workload, peer, metric, timers, clock)
         return Target(name, ours / theirs, "<=", limit, f"x {peer}", required)
 
-    for job, limit in (
-        ("gateway", 0.7),
-        ("gateway-heartbeat", 0.75),
-        ("gateway-herd", 0.95),
-    ):
-        yield ratio(job, job, limit, "libev", required=strict)
-        late = get(job, "ktimer4", "p99")
-        yield Target(f"{job}: p99", late, "<", 50_000, counts, strict)
-    yield ratio("worker", "worker", 1.0, "lazy")
-    yield ratio("mixed", "mixed", 1.0, "libev")
+    yield from job_targets(results)
+    if not results.direct:
+        yield from targets_against_old(results)
+    yield from loop_targets(results)
 
     for name, workload, comparison, limit in (
         ("extend", "extend", "<=", 0),
@@ -79,17 +155,8 @@ def targets(results: Results) -> Iterator[Target]:
         )
 
     if not results.direct:
-        yield ratio("extend", "extend", 0.55, "libev")
-        yield ratio(
-            "extend, armed lately", "extend-fresh", 0.8, "libev", peer_workload="extend"
-        )
         yield ratio("churn", "churn", 1.2, "libev")
-    yield ratio("extend, native time", "extend", 0.5, "libev", clock="native")
-    yield ratio("churn, native time", "churn", 3, "libev", clock="native")
-    yield ratio("earlier", "earlier", 0.5, "libev")
-    yield ratio("arm", "arm", 1.25, "libev")
     yield ratio("arm, batch call", "arm", 0.7, "libuv", subject="ktimer4-batch")
-    yield ratio("expire", "expire", 1.0, "libev")
     yield ratio("tickers", "tickers", 1.2, "ktimer4-batch")
     yield ratio("tickers, in all", "tickers", 1.2, "ktimer4-batch", metric="total")
     yield ratio("wake", "wake", 1.1, "timerfd", metric="p50")
@@ -112,11 +179,11 @@ def targets(results: Results) -> Iterator[Target]:
 
     held = get("hold-up", "ktimer4", "held")
     yield Target("event loop held up", held, "<", 100_000, counts)
-    in_jobs = [get(job, "ktimer4", "held") for job in JOBS]
-    held = math.nan if any(map(math.isnan, in_jobs)) else max(in_jobs)
+    held = extreme(max, (get(job, "ktimer4", "held") for job in JOBS))
     yield Target("event loop held up, in the jobs", held, "<", 100_000, counts)
-    memory = get("memory", "ktimer4", "bytes")
-    yield Target("memory", memory, "<=", 64, "bytes a timer", strict)
+    for name, workload in (("memory", "memory"), ("memory, with periods", "tickers")):
+        memory = get(workload, "ktimer4", "bytes")
+        yield Target(name, memory, "<=", 42, "bytes a timer", strict)
 
     yield ratio("kernel extend", "kernel-extend", 0.5, "timer_list")
     yield ratio("kernel stop", "kernel-stop", 0.5, "timer_list")
