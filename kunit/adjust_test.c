@@ -131,7 +131,8 @@ static const struct herd herds[] = {
 	{ "mapped, extended", KTIMER4_MAPPED, false, 0 },
 	{ "mapped, stopped", KTIMER4_MAPPED, true, 0 },
 	{ "mapped, extended among later ones", KTIMER4_MAPPED, false, 80000 },
-	{ "marked, extended", KTIMER4_MAPPED | KTIMER4_MARKS, false, 0 },
+	{ "tree, extended", FAKE_TREE, false, 0 },
+	{ "one thread, stopped among later ones", FAKE_SOLO, true, 80000 },
 	{ "plain, stopped among later ones", PLAIN, true, 80000 },
 };
 
@@ -178,8 +179,7 @@ static void herd_in_queue(struct kunit *test, const struct herd *herd)
 	fake_advance(fq->fake, T0 + SEC - 2 * USEC);
 
 	/* Nothing much is left to work through between the two. */
-	KUNIT_EXPECT_GE(test, HERD - fq->q->base.heap.len + ahead + FAKE_STAT(fq->fake, rekeyed),
-			2 * HERD - KT4_HERD);
+	KUNIT_EXPECT_LE(test, fake_queue_stale(fq, T0 + SEC + USEC), herd->flags ? 0 : KT4_HERD);
 	KUNIT_EXPECT_LE(test, fq->longest_visit, 100 * USEC);
 	fake_advance(fq->fake, T0 + SEC + 100 * USEC);
 	KUNIT_EXPECT_EQ(test, fq->last[behind].order, 2);
@@ -232,8 +232,7 @@ static void far_keys_cost_no_ticks(struct kunit *test)
 	fake_advance(fake, T0 + HOUR - SEC);
 	KUNIT_EXPECT_EQ(test, fake->ticks, 0);
 	fake_advance(fake, T0 + HOUR - 1);
-	KUNIT_EXPECT_LE(test, fake->ticks, 6);
-	KUNIT_EXPECT_EQ(test, FAKE_STAT(fake, early_adjusts), 0);
+	KUNIT_EXPECT_LE(test, fake->ticks, 1);
 }
 
 static void a_heap_with_nothing_stale_is_never_sampled(struct kunit *test)
@@ -245,7 +244,7 @@ static void a_heap_with_nothing_stale_is_never_sampled(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fake->ticks, 1000);
 }
 
-static void busy_timers_are_rekeyed_about_once_a_timeout(struct kunit *test)
+static void busy_timers_cost_few_ticks(struct kunit *test)
 {
 	struct fake_queue *fq = armed_queue(test, 2000, T0 + SEC, SEC / 2000);
 	struct fake *fake = test->priv;
@@ -257,11 +256,11 @@ static void busy_timers_are_rekeyed_about_once_a_timeout(struct kunit *test)
 		fake_queue_reset(fq, packet % 2000, fake->now + SEC);
 	}
 	KUNIT_EXPECT_EQ(test, fake->deliveries, 0);
-	KUNIT_EXPECT_LE(test, FAKE_STAT(fake, rekeyed), 2000 * 13);
-	KUNIT_EXPECT_LE(test, fake->ticks, FAKE_STAT(fake, rekeyed) / 3);
+	/* At most one for each leaf in each timeout. */
+	KUNIT_EXPECT_LE(test, fake->ticks, 10 * 2000 / KTIMER4_LEAF_SLOTS);
 }
 
-/* Short timeouts that are cancelled must not make each pass go over the idle deadlines too. */
+/* Short timeouts that are cancelled must not make each sweep go over the idle deadlines too. */
 static void stale_near_keys_spare_the_far_ones(struct kunit *test)
 {
 	enum { IDLE = 20000, SHORT = 2000 };
@@ -274,8 +273,8 @@ static void stale_near_keys_spare_the_far_ones(struct kunit *test)
 		KUNIT_ASSERT_TRUE(test, i < IDLE ? fake_queue_reset(fq, i, T0 + 61 * SEC) :
 						   fake_queue_stop(fq, i));
 	fake_advance(fq->fake, T0 + SEC - MSEC);
-	KUNIT_EXPECT_LT(test, fq->q->base.heap.len, IDLE + KT4_HERD);
-	KUNIT_EXPECT_LT(test, FAKE_STAT(fq->fake, rekeyed), IDLE / 10);
+	KUNIT_EXPECT_EQ(test, fake_queue_stale(fq, T0 + 2 * SEC), 0);
+	KUNIT_EXPECT_GT(test, fake_queue_stale(fq, HOUR), IDLE / KTIMER4_LEAF_SLOTS * 9 / 10);
 }
 
 static void a_plain_queue_adjusts_inside_its_calls(struct kunit *test)
@@ -315,7 +314,7 @@ static struct kunit_case adjust_cases[] = {
 	KUNIT_CASE(a_heap_with_nothing_stale_is_never_sampled),
 	KUNIT_CASE(stale_near_keys_spare_the_far_ones),
 	KUNIT_CASE(a_plain_queue_adjusts_inside_its_calls),
-	KUNIT_CASE_SLOW(busy_timers_are_rekeyed_about_once_a_timeout),
+	KUNIT_CASE_SLOW(busy_timers_cost_few_ticks),
 	{}
 };
 

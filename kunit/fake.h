@@ -105,6 +105,9 @@ static inline u32 fake_zombies(struct fake *fake)
 	KUNIT_ASSERT_STREQ(__test, fake_fault(__test->priv) ?: "", "");		\
 })
 
+#define FAKE_TREE	(KTIMER4_MAPPED | KTIMER4_TAGS | KTIMER4_TREE)
+#define FAKE_SOLO	(FAKE_TREE | KTIMER4_ONE_THREAD)
+
 /* A queue with numbered timers, and its owner's side of the protocol. */
 struct fake_queue {
 	struct kt4_queue *q;
@@ -115,6 +118,7 @@ struct fake_queue {
 	bool woken;
 	unsigned long wake_ups;
 	unsigned long syncs;
+	u64 stamp;
 	s64 longest_visit;
 	u64 *ids;			/* of a plain queue's timers */
 	struct fake_delivery *last;	/* for each timer */
@@ -126,16 +130,12 @@ bool fake_queue_stop(struct fake_queue *fq, u32 number);
 int fake_queue_sync(struct fake_queue *fq, u32 number);
 int fake_queue_next(struct fake_queue *fq);
 void fake_queue_serve(struct fake_queue *fq);
+unsigned int fake_queue_stale(const struct fake_queue *fq, s64 horizon);
 
+/* Of a mapped queue. */
 static inline struct ktimer4_slot *fake_words(const struct fake_queue *fq, u32 number)
 {
-	return kt4_slot_words(&fq->q->base, number);
-}
-
-static inline struct ktimer4_marks *fake_marks(const struct fake_queue *fq, u32 number)
-{
-	return kt4_table_item(&fq->q->marks.pages, struct ktimer4_marks, KT4_MARKS_PER_PAGE,
-			      number / KTIMER4_MARKS_SLOTS);
+	return kt4_tree_slot(&fq->q->mapped.schedule.tree, number);
 }
 
 #endif /* KT4_FAKE_H */

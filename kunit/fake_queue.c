@@ -52,7 +52,7 @@ struct fake_queue *fake_queue(struct kunit *test, unsigned int count, u32 flags,
 
 	KUNIT_ASSERT_EQ(test, kt4_queue_setup(fq->q, flags, count, slack), 0);
 	if (flags)
-		KUNIT_ASSERT_EQ(test, kt4_queue_grow(fq->q, count), count);
+		KUNIT_ASSERT_EQ(test, kt4_queue_grow(fq->q, count, NULL), count);
 	for (i = 0; !flags && i < count; i++) {
 		struct ktimer4_request request = { .cookie = i };
 
@@ -68,14 +68,21 @@ int fake_queue_sync(struct fake_queue *fq, u32 number)
 	return kt4_mapped_sync(fq->q, &number, 1);
 }
 
-/* Returns whether the mark covers @when. */
-static bool mark(struct fake_queue *fq, u32 number, s64 when)
+/* Lower the keys above slot @number. Returns whether the alarm is early enough. */
+static bool climb(struct fake_queue *fq, u32 number, s64 when)
 {
-	u32 word = number % KTIMER4_MARKS_SLOTS / 64;
+	const struct kt4_tree *tree = &fq->q->mapped.schedule.tree;
+	long pos = tree->first_leaf + number / KTIMER4_LEAF_SLOTS;
 
-	fake_marks(fq, number)->words[word] |= BIT_ULL(number % 64);
-	fake_marks(fq, number)->summary |= BIT_ULL(word);
-	return when >= fake_marks(fq, 0)->key;
+	fake_words(fq, number)->key = ++fq->stamp;
+	for (; pos >= tree->board->top; pos = kt4_node_parent(pos)) {
+		u64 *node = kt4_tree_node(tree, pos, tree->solo);
+
+		if (*node < kt4_key_of(when) && tree->solo)
+			node[1] = fq->stamp;
+		*node = max(*node, kt4_key_of(when));
+	}
+	return when >= tree->board->alarm;
 }
 
 bool fake_queue_reset(struct fake_queue *fq, u32 number, s64 when)
@@ -87,8 +94,8 @@ bool fake_queue_reset(struct fake_queue *fq, u32 number, s64 when)
 		return kt4_plain_call(fq->q, kt4_plain_arm, &request);
 	when = max(when, 1LL);
 	pending = xchg(&fake_words(fq, number)->when, when);
-	if (when < fake_words(fq, number)->key &&
-	    !((fq->q->flags & KTIMER4_MARKS) && mark(fq, number, when)))
+	if (fq->q->flags & KTIMER4_TREE ? !climb(fq, number, when) :
+					  when < fake_words(fq, number)->key)
 		fake_queue_sync(fq, number);
 	return pending;
 }
@@ -112,7 +119,7 @@ static bool take_event(struct fake_queue *fq, struct ktimer4_event *event)
 		iov_iter_kvec(&to, ITER_DEST, &buffer, 1, sizeof(*event));
 		return kt4_plain_read(fq->q, &to, KT4_NONBLOCK, false) > 0;
 	}
-	if (kt4_mapped_fetch(fq->q, &candidate, 1, 0) != 1)
+	if (kt4_mapped_fetch(fq->q, &candidate, (struct kt4_errand){ KT4_NEVER, 1 }, 0) != 1)
 		return false;
 	event->cookie = candidate.slot;
 	event->deadline_ns = xchg(&fake_words(fq, candidate.slot)->when, 0) & ~KTIMER4_FIRED;
@@ -144,4 +151,24 @@ void fake_queue_serve(struct fake_queue *fq)
 		while (events && fake_queue_next(fq) >= 0)
 			cond_resched();
 	}
+}
+
+/* How many of the keys up to @horizon are stale: a plain queue's zombies, or a tree's leaves. */
+unsigned int fake_queue_stale(const struct fake_queue *fq, s64 horizon)
+{
+	const struct kt4_tree *tree = &fq->q->mapped.schedule.tree;
+	unsigned int stale = 0;
+	u32 leaf, i;
+
+	if (!kt4_queue_mapped(fq->q))
+		return kt4_base_zombies(&fq->q->base);
+	for (leaf = 0; leaf < kt4_leaves_for(tree->nr_slots); leaf++) {
+		s64 time = kt4_time_of(*kt4_tree_node(tree, tree->first_leaf + leaf, tree->solo));
+		bool is_true = false;
+
+		for (i = 0; i < KTIMER4_LEAF_SLOTS; i++)
+			is_true |= fake_words(fq, leaf * KTIMER4_LEAF_SLOTS + i)->when == time;
+		stale += time <= horizon && !is_true;
+	}
+	return stale;
 }

@@ -51,15 +51,14 @@ static struct heap_test *random_heap(struct kunit *test, unsigned int count)
 static void expect_sorted_drain(struct kunit *test, struct heap_test *t, unsigned int count)
 {
 	struct kt4_heap *heap = &t->heap;
-	s64 second;
 
 	KUNIT_ASSERT_EQ(test, heap->len, count);
 	while (heap->len) {
-		KUNIT_ASSERT_GE(test, kt4_heap_second(heap), kt4_heap_min(heap));
+		s64 first = kt4_heap_min(heap);
+
 		KUNIT_ASSERT_EQ(test, *heap->root->pos, KT4_ROOT);
-		second = kt4_heap_second(heap);
 		kt4_pool_remove(heap, &t->capacity, KT4_ROOT);
-		KUNIT_ASSERT_EQ(test, kt4_heap_min(heap), second);
+		KUNIT_ASSERT_GE(test, kt4_heap_min(heap), first);
 		cond_resched();
 	}
 	KUNIT_EXPECT_EQ(test, kt4_heap_min(heap), S64_MAX);

@@ -13,7 +13,7 @@ static struct fake_queue *mapped(struct kunit *test, unsigned int count)
 	return fake_queue(test, count, KTIMER4_MAPPED, 0);
 }
 
-static void the_key_follows_the_heap(struct kunit *test)
+static void the_key_follows_the_deadline(struct kunit *test)
 {
 	struct fake_queue *fq = mapped(test, 1);
 	struct ktimer4_slot *words = fake_words(fq, 0);
@@ -34,7 +34,7 @@ static void the_key_follows_the_heap(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, words->key, KT4_NEVER);
 }
 
-static void a_slot_that_left_the_heap_asks_for_a_sync(struct kunit *test)
+static void a_slot_that_lost_its_key_asks_for_a_sync(struct kunit *test)
 {
 	static const u64 unarmed[] = { KTIMER4_IDLE, KTIMER4_DEAD, KT4_NEVER };
 	struct fake_queue *fq = mapped(test, 1);
@@ -47,7 +47,7 @@ static void a_slot_that_left_the_heap_asks_for_a_sync(struct kunit *test)
 		fake_advance(fq->fake, fq->fake->now + 20);
 		KUNIT_EXPECT_EQ(test, words->when, unarmed[i]);
 		KUNIT_EXPECT_EQ(test, words->key, KT4_NEVER);
-		KUNIT_EXPECT_EQ(test, fq->q->base.heap.len, 0);
+		KUNIT_EXPECT_EQ(test, fq->q->base.wake, KT4_NEVER);
 	}
 	KUNIT_EXPECT_EQ(test, fq->wake_ups, 0);
 }
@@ -61,23 +61,23 @@ static void words_are_on_the_queues_clock(struct kunit *test)
 	fake_queue_reset(fq, 1, T0 + 11 * SEC);
 	KUNIT_EXPECT_EQ(test, fake_words(fq, 0)->key, T0 + 10 * SEC + 1);
 	fake_advance(fq->fake, T0 + MSEC);
-	KUNIT_EXPECT_EQ(test, fq->last[0].at, T0 + 1000);
+	KUNIT_EXPECT_EQ(test, fq->last[0].at, T0 + 1 + 1000);
 
 	kt4_queue_set_offset(fq->q, -SEC / 2);
 	fake_queue_reset(fq, 0, KT4_NEVER - 1);
 	fake_advance(fq->fake, T0 + HOUR);
-	KUNIT_EXPECT_EQ(test, fq->last[1].at, T0 + 11 * SEC + SEC / 2);
+	KUNIT_EXPECT_EQ(test, fq->last[1].at, T0 + 11 * SEC + SEC / 2 + 1000);
 	KUNIT_EXPECT_EQ(test, fq->fake->deliveries, 2);
 }
 
-static void the_key_is_never_trusted(struct kunit *test)
+static void a_corrupt_key_fires_nothing_early(struct kunit *test)
 {
 	struct fake_queue *fq = mapped(test, 2);
 
 	fake_queue_reset(fq, 0, T0 + 100);
 	fake_queue_reset(fq, 1, T0 + 200);
 	fake_words(fq, 0)->key = -1;
-	fake_words(fq, 1)->key = KT4_NEVER;
+	fake_words(fq, 1)->key = T0;
 	fake_advance(fq->fake, T0 + SEC);
 	KUNIT_EXPECT_EQ(test, fq->last[0].at, T0 + 100);
 	KUNIT_EXPECT_EQ(test, fq->last[1].at, T0 + 200);
@@ -94,7 +94,6 @@ static void a_creeping_deadline_cannot_hold_the_head(struct kunit *test)
 	fake_words(fq, 0)->when++;
 	fq->fake->now = T0 + MSEC;
 	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), 0);
-	KUNIT_EXPECT_EQ(test, FAKE_STAT(fq->fake, rekeyed), 0);
 	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), 1);
 }
 
@@ -110,12 +109,13 @@ static void one_sync_covers_several_slots(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kt4_mapped_sync(fq->q, numbers, ARRAY_SIZE(numbers)), -ENOENT);
 	FAKE_VERIFY(test);
 	KUNIT_EXPECT_EQ(test, fake_words(fq, 2)->when, KTIMER4_FIRED | T0);
-	KUNIT_EXPECT_EQ(test, fq->q->base.heap.len, 3);
-	KUNIT_EXPECT_EQ(test, fake_base(fq->fake, 0)->wake, T0 + 10);
+	KUNIT_EXPECT_EQ(test, fake_words(fq, 3)->key, T0 + 13);
 	KUNIT_EXPECT_EQ(test, fake_words(fq, 4)->key, KT4_NEVER);
+	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), 2);
+	KUNIT_EXPECT_EQ(test, fake_base(fq->fake, 0)->wake, T0 + 10);
 }
 
-/* The slot's last timer has left an entry in the heap. */
+/* The slot's last timer has left a key in the tree. */
 static void a_channel_is_seen_only_by_its_waiters(struct kunit *test)
 {
 	struct fake_queue *fq = fake_queue(test, 2, KTIMER4_MAPPED | KTIMER4_TAGS, 0);
@@ -147,17 +147,17 @@ static void slots_turned_into_channels_cost_one_tick(struct kunit *test)
 	fake_advance(fq->fake, T0 + HOUR);
 	KUNIT_EXPECT_EQ(test, fq->fake->ticks, 1);
 	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), -1);
-	KUNIT_EXPECT_EQ(test, fq->q->base.heap.len, 0);
+	KUNIT_EXPECT_EQ(test, fq->q->base.wake, KT4_NEVER);
 }
 
-/* A sample is due, but no poll takes it while the event is there to report. */
+/* A sweep is due, but a poll does little of it while the event is there to report. */
 static void an_unclaimed_event_causes_no_storm(struct kunit *test)
 {
-	struct fake_queue *fq = mapped(test, KT4_HERD + 1);
+	struct fake_queue *fq = mapped(test, 20000);
 	int i;
 
 	fq->watched = false;
-	for (i = 0; i <= KT4_HERD; i++)
+	for (i = 0; i < 20000; i++)
 		fake_queue_reset(fq, i, i ? T0 + 5 * MSEC : T0);
 	for (i = 0; i < 400; i++) {
 		KUNIT_ASSERT_TRUE(test, kt4_queue_poll(fq->q));
@@ -167,10 +167,10 @@ static void an_unclaimed_event_causes_no_storm(struct kunit *test)
 }
 
 static struct kunit_case mapped_cases[] = {
-	KUNIT_CASE(the_key_follows_the_heap),
-	KUNIT_CASE(a_slot_that_left_the_heap_asks_for_a_sync),
+	KUNIT_CASE(the_key_follows_the_deadline),
+	KUNIT_CASE(a_slot_that_lost_its_key_asks_for_a_sync),
 	KUNIT_CASE(words_are_on_the_queues_clock),
-	KUNIT_CASE(the_key_is_never_trusted),
+	KUNIT_CASE(a_corrupt_key_fires_nothing_early),
 	KUNIT_CASE(a_creeping_deadline_cannot_hold_the_head),
 	KUNIT_CASE(one_sync_covers_several_slots),
 	KUNIT_CASE(a_channel_is_seen_only_by_its_waiters),

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Seeded random operations on both levels of heap, against a plain list of deadlines. */
+/* Seeded random operations on per-CPU heaps and each kind of queue, against a plain list of deadlines. */
 
 #include "fake.h"
 
 #define STEPS	3000
 
-enum kind { CALLBACK, LATCHED, PLAIN, MAPPED, MARKED, KINDS };
+enum kind { CALLBACK, LATCHED, PLAIN, MAPPED, TREE, SOLO, KINDS };
 
 struct model_timer {
 	enum kind kind;
@@ -150,7 +150,7 @@ static void model_step(struct model *m, unsigned int step)
 		model_advance(m, grid(m) + 2 * (1 + pick(m, pick(m, 50) ? 100 : 10000)) * USEC);
 }
 
-static const unsigned int sizes[] = { 5, 30, 250, 2500 };
+static const unsigned int sizes[] = { 6, 30, 250, 2500 };
 
 static void size_describe(const unsigned int *size, char *description)
 {
@@ -169,7 +169,8 @@ static void random_operations_match_the_model(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, m.timers);
 	m.queues[PLAIN] = fake_queue(test, m.count, 0, 0);
 	m.queues[MAPPED] = fake_queue(test, m.count, KTIMER4_MAPPED, 0);
-	m.queues[MARKED] = fake_queue(test, m.count, KTIMER4_MAPPED | KTIMER4_MARKS, 0);
+	m.queues[TREE] = fake_queue(test, m.count, FAKE_TREE, 0);
+	m.queues[SOLO] = fake_queue(test, m.count, FAKE_SOLO, 0);
 	for (i = 0; i < m.count; i++) {
 		struct model_timer *t = &m.timers[i];
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How the tick and a queue's owner share the work, on both kinds of queue. */
+/* How the tick and a queue's owner share the work, on each kind of queue. */
 
 #include "fake.h"
 #include "queue/wait.h"
@@ -13,6 +13,8 @@ static const struct kind {
 } kinds[] = {
 	{ "plain", 0 },
 	{ "mapped", KTIMER4_MAPPED },
+	{ "tree", FAKE_TREE },
+	{ "one thread", FAKE_SOLO },
 };
 
 KUNIT_ARRAY_PARAM_DESC(kind, kinds, name);
@@ -34,6 +36,12 @@ static struct fake_queue *armed(struct kunit *test, u32 count)
 	return fq;
 }
 
+/* The tick fires the first timer, but leaves all of a one-thread queue to its thread. */
+static unsigned long fired_by_tick(const struct fake_queue *fq)
+{
+	return fq->q->flags & KTIMER4_ONE_THREAD ? 0 : 1;
+}
+
 static void a_burst_costs_the_tick_one_timer(struct kunit *test)
 {
 	struct fake_queue *fq = armed(test, COUNT);
@@ -42,7 +50,7 @@ static void a_burst_costs_the_tick_one_timer(struct kunit *test)
 	fq->watched = false;
 	fq->fake->now = T0 + 2 * SEC;
 	fake_advance(fq->fake, T0 + HOUR);
-	KUNIT_EXPECT_EQ(test, fq->q->fired, 1);
+	KUNIT_EXPECT_EQ(test, fq->q->fired, fired_by_tick(fq));
 	KUNIT_EXPECT_EQ(test, fq->wake_ups, 1);
 
 	for (i = 0; i < COUNT; i++)
@@ -115,7 +123,7 @@ static void the_entry_and_the_counts_follow_the_reader(struct kunit *test)
 
 			KUNIT_EXPECT_EQ(test, base->heap.len, (u32)(other == cpu));
 			KUNIT_EXPECT_EQ(test, atomic_long_read(&base->runner.queued),
-					other == cpu ? 100 : 0);
+					other == cpu && !fq->q->flags ? 100 : 0);
 		}
 	}
 }
@@ -127,9 +135,10 @@ static void a_kernel_thread_runs_no_heap(struct kunit *test)
 	fq->watched = false;
 	KUNIT_EXPECT_FALSE(test, kt4_queue_peek(fq->q));
 	fake_advance(fq->fake, T0 + HOUR);
-	fake_words(fq, 0)->when = KTIMER4_IDLE;
+	if (kt4_queue_mapped(fq->q))
+		fake_queue_stop(fq, 0);
 	KUNIT_EXPECT_TRUE(test, kt4_queue_peek(fq->q) == (EPOLLIN | EPOLLRDNORM));
-	KUNIT_EXPECT_EQ(test, fq->q->fired, 1);
+	KUNIT_EXPECT_EQ(test, fq->q->fired, fired_by_tick(fq));
 }
 
 static struct kunit_case queue_cases[] = {

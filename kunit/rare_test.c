@@ -4,7 +4,6 @@
 #include <linux/sched/signal.h>
 
 #include "fake.h"
-#include "queue/expire.h"
 #include "queue/plain.h"
 #include "queue/wait.h"
 
@@ -31,7 +30,7 @@ static void a_slot_out_of_generations_is_retired(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, call(q, kt4_plain_delete, fq->ids[1]), 0);
 	KUNIT_ASSERT_EQ(test, call(q, kt4_plain_delete, fq->ids[0]), 0);
-	fake_words(fq, 0)->tag = -8ULL;
+	kt4_plain_slot(q, 0)->id = -8ULL;
 
 	old = create(test, q);
 	KUNIT_EXPECT_EQ(test, call(q, kt4_plain_delete, old), 0);
@@ -49,7 +48,7 @@ static void a_slot_out_of_generations_is_retired(struct kunit *test)
 
 static void a_dying_poller_hides_no_event(struct kunit *test)
 {
-	enum { STALE = 200 };
+	enum { STALE = 2000 };
 	struct fake_queue *fq = fake_queue(test, STALE + 1, KTIMER4_MAPPED, 0);
 	int i;
 
@@ -83,7 +82,7 @@ static void a_preempted_visitor_hides_no_event(struct kunit *test)
 	/* A visit fires the timer just ahead of the tick, and yields. */
 	spin_lock_irq(&q->base.lock);
 	q->base.now = deadline;
-	kt4_queue_expire_first(q);
+	kt4_plain_promote(q);
 	spin_unlock_irq(&q->base.lock);
 	KUNIT_ASSERT_EQ(test, q->ready.count, 1);
 	KUNIT_ASSERT_EQ(test, fq->wake_ups, 0);

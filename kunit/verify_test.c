@@ -2,6 +2,7 @@
 /* The other suites lean on the verifier, so show that it can fail. */
 
 #include "fake.h"
+#include "queue/plain_heap.h"
 
 static void expect_fault(struct kunit *test, const char *complaint)
 {
@@ -44,8 +45,8 @@ static void verifier_names_each_fault(struct kunit *test)
 	EXPECT_CAUGHT(test, base->wake, HOUR + 1, "the tick is armed too late");
 
 	fake_queue_reset(plain, 0, 2 * HOUR);
-	EXPECT_CAUGHT(test, fake_words(plain, 0)->when, HOUR, "a plain key is not its deadline");
-	EXPECT_CAUGHT(test, fake_words(plain, 0)->when, 0, "the stale counts are wrong");
+	EXPECT_CAUGHT(test, kt4_plain_slot(plain->q, 0)->when, HOUR, "a plain key is not its deadline");
+	EXPECT_CAUGHT(test, kt4_plain_slot(plain->q, 0)->when, 0, "the stale counts are wrong");
 	FAKE_VERIFY(test);
 }
 
