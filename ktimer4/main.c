@@ -4,6 +4,7 @@
 
 #include "api/work.h"
 #include "device/device.h"
+#include "guard/guard.h"
 #include "heap/pool.h"
 #include "queue/quota.h"
 #include "sysfs.h"
@@ -27,11 +28,16 @@ static int __init kt4_init(void)
 	err = kt4_sysfs_init();
 	if (err)
 		goto stop_work;
-	err = kt4_device_init();
+	err = kt4_guards_init();
 	if (err)
 		goto remove_sysfs;
+	err = kt4_device_init();
+	if (err)
+		goto stop_guards;
 	return 0;
 
+stop_guards:
+	kt4_guards_exit();
 remove_sysfs:
 	kt4_sysfs_exit();
 stop_work:
@@ -46,6 +52,7 @@ free_pool:
 static void __exit kt4_exit(void)
 {
 	kt4_device_exit();
+	kt4_guards_exit();
 	kt4_sysfs_exit();
 	kt4_work_exit();
 	kt4_cpus_exit();

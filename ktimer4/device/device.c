@@ -10,6 +10,7 @@
 #include "device/device.h"
 #include "device/ioctl.h"
 #include "device/mmap.h"
+#include "guard/guard.h"
 #include "queue/entry.h"
 #include "queue/inspect.h"
 #include "queue/read.h"
@@ -79,6 +80,7 @@ static int device_open(struct inode *inode, struct file *file)
 
 static int device_release(struct inode *inode, struct file *file)
 {
+	kt4_guards_free(file->private_data);
 	kt4_queue_destroy(file->private_data);
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include "device/ioctl.h"
 #include "device/mmap.h"
 #include "device/request.h"
+#include "guard/watchdog.h"
 #include "queue/inspect.h"
 #include "queue/mapped.h"
 #include "queue/quota.h"
@@ -255,7 +256,7 @@ static int ioctl_watchdog(struct kt4_queue *q, const struct ktimer4_watchdog __u
 
 	if (copy_from_user(&dog, arg, sizeof(dog)))
 		return -EFAULT;
-	return dog.reserved ? -EINVAL : kt4_queue_set_watchdog(q, dog.signo, dog.tid);
+	return dog.reserved ? -EINVAL : kt4_watchdog_add(q, dog.signo, dog.tid);
 }
 
 long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)

@@ -16,7 +16,6 @@
 #include "engine/verify.h"
 #include "queue/entry.h"
 #include "queue/waiters.h"
-#include "queue/watchdog.h"
 #include "tick/isolation.h"
 
 /* How long a woken reader has before one more is woken in its place. */
@@ -75,7 +74,7 @@ void kt4_entry_answer(struct kt4_queue *q)
 
 static struct kt4_base *machine_local(const struct kt4_queue *q)
 {
-	return kt4_local_base(q->class);
+	return kt4_local_base(KT4_WAKEUPS);
 }
 
 const struct kt4_host kt4_machine = {
@@ -123,8 +122,6 @@ static void entry_arm(struct kt4_queue *q, s64 wake)
  */
 static s64 recheck_time(struct kt4_queue *q)
 {
-	if (q->watchdog)
-		return q->watchdog->signal_at;
 	if (list_empty(&q->readers) || (!q->ready.count && q->state != CALLING))
 		q->recheck = KT4_NEVER;
 	else if (q->recheck == KT4_NEVER)
@@ -147,8 +144,7 @@ static void entry_set(struct kt4_queue *q, s64 wake, bool move_here)
 static bool watched(struct kt4_queue *q)
 {
 	/* Whoever starts to watch after this visits first. */
-	return !list_empty(&q->readers) || waitqueue_active(&q->pollers) || READ_ONCE(q->fasync) ||
-	       q->watchdog;
+	return !list_empty(&q->readers) || waitqueue_active(&q->pollers) || READ_ONCE(q->fasync);
 }
 
 /*
@@ -161,8 +157,6 @@ unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading)
 	enum entry_event event;
 	unsigned int who;
 
-	if (q->watchdog && news)
-		kt4_watchdog_lapse(q->watchdog, q->base.now);
 	if (reading && q->ready.count && !watched(q)) {
 		/* A lone reader gets its event sooner if its next visit arms the entry. */
 		event = VISIT_IS_ALONE;
@@ -218,17 +212,11 @@ static enum entry_event entry_examine(struct kt4_queue *q, bool events, s64 *wak
 static unsigned int entry_serve(struct kt4_queue *q)
 {
 	bool events = q->kind->prune(q), recheck = q->recheck <= q->base.now;
-	unsigned long fired = q->fired;
 	enum entry_event event;
 	unsigned int who;
 	s64 wake;
 
 	event = entry_examine(q, events, &wake);
-	if (q->watchdog && q->fired != fired)
-		kt4_watchdog_lapse(q->watchdog, q->base.now);
-	if (q->watchdog && q->watchdog->signal_at <= q->base.now)
-		kt4_watchdog_signal(q->watchdog, q->base.now);
-
 	who = entry_move(q, event);
 	if (event == TICK_CALLS || (recheck && (events || q->state == CALLING)))
 		kt4_readers_wake_one(q);
@@ -263,7 +251,6 @@ int kt4_entry_init(struct kt4_queue *q)
 		return err;
 	kt4_timer_init(&q->entry, entry_expired, KT4_INTERNAL | KT4_FOLLOWS);
 	lockdep_init_map(&q->entry.map, "ktimer4 queue entry", &key, 0);
-	q->class = KT4_WAKEUPS;
 	q->home = q->host->local(q);
 	q->recheck = KT4_NEVER;
 	return 0;

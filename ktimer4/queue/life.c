@@ -17,7 +17,6 @@
 #include "queue/quota.h"
 #include "queue/visit.h"
 #include "queue/waiters.h"
-#include "queue/watchdog.h"
 
 /* Slots that are charged, allocated and initialised together. */
 #define GROW_STEP	1024
@@ -104,30 +103,6 @@ int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
 	return err;
 }
 
-int kt4_queue_set_watchdog(struct kt4_queue *q, int signo, pid_t tid)
-{
-	struct kt4_watchdog *dog;
-	int err;
-
-	if (!(kt4_queue_flags(q) & KTIMER4_OWNED) || q->max_timers != 1)
-		return -EINVAL;
-	err = setup_lock(q);
-	if (err)
-		return err;
-	/* Without slots, the entry has never been armed and may still change its class. */
-	dog = q->watchdog || q->nr_slots ? ERR_PTR(-EBUSY) : kt4_watchdog_create(signo, tid);
-	if (!IS_ERR(dog)) {
-		spin_lock_irq(&q->base.lock);
-		q->watchdog = dog;
-		q->class = kt4_watchdog_needs_thread(dog) ? KT4_URGENT : KT4_WAKEUPS;
-		q->home = q->host->local(q);
-		q->base.cpu = q->home->cpu;
-		spin_unlock_irq(&q->base.lock);
-	}
-	mutex_unlock(&q->setup_lock);
-	return PTR_ERR_OR_ZERO(dog);
-}
-
 /* Put the queue on another clock. Its deadlines keep their values. */
 void kt4_queue_set_offset(struct kt4_queue *q, s64 offset)
 {
@@ -140,6 +115,8 @@ void kt4_queue_set_offset(struct kt4_queue *q, s64 offset)
 		q->base.wake = -1;
 		q->base.adjust.next_sample = 0;
 		q->base.adjust.next_slice = 0;
+		if (q->guards)
+			q->guards->retime(q);
 	}
 	kt4_visit_end(&visit);
 }
@@ -205,6 +182,8 @@ int kt4_queue_shutdown(struct kt4_queue *q)
 	}
 	spin_unlock_irq(&q->base.lock);
 
+	if (q->guards)
+		q->guards->shutdown(q);
 	kt4_entry_delete(q);
 	wake_up_all(&q->pollers);
 	return err;
@@ -230,7 +209,6 @@ void kt4_queue_end(struct kt4_queue *q)
 void kt4_queue_destroy(struct kt4_queue *q)
 {
 	kt4_queue_end(q);
-	kt4_watchdog_free(q->watchdog);
 	if (q->owner)
 		mmdrop(q->owner);
 	mutex_destroy(&q->setup_lock);

@@ -67,9 +67,10 @@ static int mapped_find_events(struct kt4_visit *visit, struct kt4_errand errand)
 s64 kt4_mapped_sync_slot(struct kt4_queue *q, u32 number)
 {
 	struct kt4_schedule *s = &q->mapped.schedule;
+	bool guarded = q->guards && q->guards->sync(q, number);
 	s64 time;
 
-	if (s->tree.own_leaves) {
+	if (s->tree.own_leaves && !guarded) {
 		kt4_schedule_check_clock(s, q->base.now);
 		time = kt4_queue_wake_time(q, kt4_keyed_sync(s, number, q->base.now));
 	} else {

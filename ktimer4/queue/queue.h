@@ -23,7 +23,6 @@
 
 struct kt4_queue;
 struct kt4_visit;
-struct kt4_watchdog;
 
 /**
  * struct kt4_host - what a queue runs on: the machine, or a test
@@ -66,6 +65,18 @@ struct kt4_kind {
 	bool (*describe)(const struct kt4_queue *q, u32 number, struct ktimer4_timer *timer);
 };
 
+/**
+ * struct kt4_guard_hooks - what a queue tells the deadlines that the kernel enforces
+ * @sync: slot @number may have an earlier deadline. Returns whether it has a guard.
+ * @retime: the queue's clock has jumped
+ * @shutdown: the queue has been shut down. Only this is called without the lock.
+ */
+struct kt4_guard_hooks {
+	bool (*sync)(struct kt4_queue *q, u32 number);
+	void (*retime)(struct kt4_queue *q);
+	void (*shutdown)(struct kt4_queue *q);
+};
+
 /* entry.c has the transitions. */
 enum kt4_entry_state {
 	KT4_ENTRY_ARMED,		/* for whatever the watchers must next be woken for */
@@ -99,16 +110,15 @@ struct kt4_queue {
 
 	struct ktimer4 entry;
 	enum kt4_entry_state state;
-	enum kt4_class class;		/* the entry's */
 	struct kt4_base *home;		/* the entry's base, whose counters show this queue */
 	u32 shown_len, shown_zombies;	/* there */
-	s64 recheck;			/* when to repeat a wake-up or signal, or KT4_NEVER */
+	s64 recheck;			/* when to repeat a wake-up, or KT4_NEVER */
 
 	struct list_head readers;	/* of struct kt4_waiter; real-time ones first */
 	struct rb_root waiters;		/* the same, by slot number */
 	wait_queue_head_t pollers;
 	struct fasync_struct *fasync;
-	struct kt4_watchdog *watchdog;
+	struct kt4_guard_hooks *guards;	/* or NULL; set under setup_lock too, before shutdown */
 
 	/* Constant once setup_lock has been dropped with set_up true. */
 	struct mutex setup_lock;	/* also serialises growth; never held over a user copy */

@@ -384,10 +384,11 @@ struct ktimer4_wait_fd {
  * @tid: the thread to signal, or 0 for the caller
  * @reserved: zero
  *
- * On a queue with KTIMER4_OWNED and a max_timers of 1, sends @signo each time
- * the slot fires. For a thread of another process, it is sent like a kill()
- * with the credentials that the owner has at that moment. No signal is sent once
- * the thread has run exec.
+ * On a queue with KTIMER4_OWNED, a max_timers of 1 and no KTIMER4_TREE, sends
+ * @signo each time the slot fires. For a thread of another process, it is sent
+ * like a kill() with the credentials that the owner has at that moment. While
+ * the thread is inside exec, the slot waits for up to a second before it fires.
+ * No signal is sent once the thread has run exec.
  *
  * Fails with EINVAL on any other queue, EBUSY after a first such call or after
  * KTIMER4_IOC_GROW, ESRCH (no such thread), EPERM (the caller may not signal
