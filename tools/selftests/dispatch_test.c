@@ -10,6 +10,10 @@
 
 LIBRARY_FIXTURE(dispatch);
 
+/* For cases that start no thread. */
+LIBRARY_FIXTURE(alone);
+SOLO_VARIANTS(alone);
+
 struct log {
 	struct kt4_queue *q;
 	int count;
@@ -25,7 +29,7 @@ static void record(void *arg, const struct kt4_event *event)
 	log->events[log->count++ % ARRAY_SIZE(log->events)] = *event;
 }
 
-TEST_F(dispatch, waits_as_next_does)
+TEST_F(alone, waits_as_next_does)
 {
 	int64_t until = kt4_deadline(2 * MSEC), deadline;
 	kt4_id id = new_timer(&self->q, 7);
@@ -47,7 +51,7 @@ TEST_F(dispatch, waits_as_next_does)
 	ASSERT_EQ(0, kt4_stop(LIB, id));
 }
 
-TEST_F(dispatch, batches_are_bounded_and_leave_the_descriptor_readable)
+TEST_F(alone, batches_are_bounded_and_leave_the_descriptor_readable)
 {
 	struct log log = {};
 
@@ -70,7 +74,7 @@ static void rearm_in_the_past(void *arg, const struct kt4_event *event)
 	kt4_reset(arg, event->id, event->deadline_ns);
 }
 
-TEST_F(dispatch, each_timer_runs_once_in_a_call)
+TEST_F(alone, each_timer_runs_once_in_a_call)
 {
 	free(armed_timers(&self->q, 3, 1, 0));
 	for (int i = 0; i < 3; i++)
@@ -84,7 +88,7 @@ static void outlast_the_period(void *arg, const struct kt4_event *event)
 }
 
 /* The loop of the README. The ticker is due again whenever its handler returns. */
-TEST_F(dispatch, slow_handler_does_not_starve_io)
+TEST_F(alone, slow_handler_does_not_starve_io)
 {
 	struct epoll_event timers = { EPOLLIN, { .fd = self->q.fd } }, io = { EPOLLIN, {} };
 	int epoll = epoll_create1(0), pipes[2];
@@ -117,7 +121,7 @@ static void delete_victim(void *arg, const struct kt4_event *event)
 	log->result = kt4_delete_sync(log->q, log->victim ^ event->id);
 }
 
-TEST_F(dispatch, handler_deletes_a_timer_of_its_batch)
+TEST_F(alone, handler_deletes_a_timer_of_its_batch)
 {
 	struct log log = { .q = LIB };
 
@@ -135,7 +139,7 @@ static void replace_self(void *arg, const struct kt4_event *event)
 	log->result = kt4_after(log->q, 0, 0);
 }
 
-TEST_F(dispatch, handler_reuses_its_slot_in_a_full_queue)
+TEST_F(alone, handler_reuses_its_slot_in_a_full_queue)
 {
 	struct log log;
 
@@ -153,7 +157,7 @@ static void shut_down(void *arg, const struct kt4_event *event __attribute__((un
 	kt4_shutdown(arg);
 }
 
-TEST_F(dispatch, shutdown_ends_the_batch)
+TEST_F(alone, shutdown_ends_the_batch)
 {
 	free(armed_timers(&self->q, 3, 1, 0));
 	ASSERT_EQ(1, kt4_dispatch(LIB, shut_down, LIB, 0));

@@ -62,17 +62,24 @@ TEST_F(manual, clock_stops_short_of_never)
 	ASSERT_EQ(0, kt4_next(LIB, &event, 0));
 }
 
-TEST_F(manual, slack_rounds_up)
+TEST_F(manual, slack_puts_off_the_wake_up_and_not_the_event)
 {
 	struct kt4_event event;
 
 	REOPEN(.flags = KT4_MANUAL_CLOCK, .slack_ns = SEC);
 	ASSERT_EQ(0, kt4_after(LIB, 1, 0));
-	ASSERT_EQ(0, kt4_advance(LIB, SEC - 1));
+	ASSERT_EQ(0, kt4_advance(LIB, SEC));
+	ASSERT_EQ(0, poll_until(self->q.fd, 0));
+	ASSERT_EQ(0, kt4_advance(LIB, 1));
+	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
+	ASSERT_EQ(1, kt4_next(LIB, &event, 0));
+	ASSERT_EQ(SEC + 1, event.deadline_ns);
+
+	ASSERT_EQ(0, kt4_after(LIB, 2, 0));
+	ASSERT_EQ(0, kt4_advance(LIB, 1));
 	ASSERT_EQ(0, kt4_next(LIB, &event, 0));
 	ASSERT_EQ(0, kt4_advance(LIB, 1));
 	ASSERT_EQ(1, kt4_next(LIB, &event, 0));
-	ASSERT_EQ(SEC + 1, event.deadline_ns);
 }
 
 static int call_next_until(struct call *call)

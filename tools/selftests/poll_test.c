@@ -6,10 +6,16 @@
 #include "harness.h"
 
 DEVICE_FIXTURE(descriptor);
+QUEUE_VARIANT(descriptor, mapped_solo);
 
 /* What also holds without the module, whose descriptor may be readable with no event. */
 DEVICE_FIXTURE(any);
 QUEUE_VARIANT(any, process);
+SOLO_VARIANTS(any);
+
+/* The same, for cases with more threads. */
+DEVICE_FIXTURE(shared);
+QUEUE_VARIANT(shared, process);
 
 static int watch(int fd, uint32_t events)
 {
@@ -42,7 +48,7 @@ TEST_F(any, readable_while_events_remain)
 		ASSERT_EQ(EPOLLIN, ready(epoll, 0));
 		ASSERT_EQ(1, queue_next(&self->q, &event, 0));
 	}
-	if (variant->ops == &process_ops)
+	if (queue_in_process(&self->q))
 		ASSERT_QUIET(&self->q, 0);
 	ASSERT_EQ(0, poll_until(self->q.fd, 0));
 	ASSERT_EQ(0, ready(epoll, 0));
@@ -207,7 +213,7 @@ static int call_poll(struct call *call)
 	return poll_until(call->q->fd, KT4_NEVER);
 }
 
-TEST_F(any, shutdown_releases_blocked_callers)
+TEST_F(shared, shutdown_releases_blocked_callers)
 {
 	struct call poller = { .fn = call_poll, .q = &self->q }, calls[] = {
 		{ .fn = call_next, .q = &self->q },
@@ -223,7 +229,7 @@ TEST_F(any, shutdown_releases_blocked_callers)
 	ASSERT_EQ(0, queue_shutdown(&self->q));
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
 		ASSERT_EQ(-ESHUTDOWN, call_finish(&calls[i]));
-	ASSERT_TRUE(call_finish(&poller) & (variant->ops == &process_ops ? POLLIN : POLLHUP));
+	ASSERT_TRUE(call_finish(&poller) & (queue_in_process(&self->q) ? POLLIN : POLLHUP));
 }
 
 TEST_F(descriptor, shutdown_discards)

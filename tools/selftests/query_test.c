@@ -3,6 +3,7 @@
 #include "harness.h"
 
 LIBRARY_FIXTURE(query);
+SOLO_VARIANTS(query);
 
 #define ASSERT_STATE(timer, deadline, period, kind)				\
 do {										\
@@ -114,6 +115,12 @@ static void assert_all_give(struct __test_metadata *_metadata, struct kt4_queue 
 	EXPECT_EQ(error, kt4_delete_sync(q, id));
 	EXPECT_EQ(error, kt4_wait_fd(q, id, -1, 0));
 	EXPECT_EQ(error, kt4_create_chan(q, 0, &id));
+	EXPECT_EQ(error, kt4_start(q, 0, 1, &id));
+	EXPECT_EQ(error, kt4_set_cookie(q, id, 0));
+	EXPECT_EQ(error, kt4_reserve(q, 1));
+	EXPECT_EQ(error, kt4_due(q));
+	EXPECT_EQ(error, kt4_dispatch_at(q, NULL, NULL, 1));
+	EXPECT_EQ(error, kt4_disown(q));
 	EXPECT_EQ(error, kt4_advance(q, 1));
 	EXPECT_EQ(error, kt4_reset(q, id, 1));
 }

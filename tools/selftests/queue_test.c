@@ -4,6 +4,7 @@
 
 DEVICE_FIXTURE(queue);
 QUEUE_VARIANT(queue, process);
+SOLO_VARIANTS(queue);
 
 static void assert_no_such_timer(struct __test_metadata *_metadata, struct queue *q, kt4_id id)
 {
@@ -69,7 +70,7 @@ TEST_F(queue, handler_deletes_a_timer_of_its_batch)
 	ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
 	/* This fires the second timer too, if the read has not. */
 	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
-	if (variant->ops != &process_ops)
+	if (!queue_in_process(&self->q))
 		ASSERT_EQ(2, fdinfo(self->q.fd, "fired"));
 	ASSERT_EQ(1, queue_delete(&self->q, ids[!event.cookie]));
 	successor = armed_timer(&self->q, 7, kt4_deadline(HOUR));
@@ -158,7 +159,7 @@ TEST_F(queue, huge_slack_does_not_wrap)
 TEST_F(queue, bad_options_are_refused)
 {
 	struct kt4_options negative = { .slack_ns = -1 };
-	uint32_t limit = variant->ops == &process_ops ? 1 << 24 : module_param("max_timers");
+	uint32_t limit = queue_in_process(&self->q) ? 1 << 24 : module_param("max_timers");
 	struct kt4_options large = { .max_timers = limit + 1 };
 	struct queue q;
 

@@ -4,6 +4,7 @@
 
 TIMER_FIXTURE(timers);
 QUEUE_VARIANT(timers, process);
+SOLO_VARIANTS(timers);
 
 /* For cases that need an event to stay due but unread, which a callback's never is. */
 QUEUE_FIXTURE(unread);
@@ -11,6 +12,12 @@ QUEUE_VARIANT(unread, plain);
 QUEUE_VARIANT(unread, mapped);
 QUEUE_VARIANT(unread, process);
 QUEUE_VARIANT(unread, chan);
+SOLO_VARIANTS(unread);
+
+/* The same, for cases with a second thread. */
+DEVICE_FIXTURE(shared);
+QUEUE_VARIANT(shared, process);
+QUEUE_VARIANT(shared, chan);
 
 enum state { ARMED, DUE, READ, STOPPED };
 
@@ -90,7 +97,7 @@ TEST_F(timers, delete_tells_whether_pending)
 }
 
 /* The reader has been woken for the event, but we outrank it on its CPU. */
-TEST_F(unread, stop_just_before_delivery)
+TEST_F(shared, stop_just_before_delivery)
 {
 	struct call reader = { .fn = call_next, .q = &self->q };
 	kt4_id id = new_timer(&self->q, 0), last = new_timer(&self->q, 0);

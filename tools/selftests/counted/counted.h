@@ -3,6 +3,8 @@
 #ifndef SELFTESTS_COUNTED_H
 #define SELFTESTS_COUNTED_H
 
+#include <sys/resource.h>
+
 #include "harness.h"
 
 /* Limits are for production kernels; lockdep and KASAN multiply the instructions. */
@@ -42,6 +44,15 @@ static inline int64_t lateness_of(struct __test_metadata *_metadata, struct queu
 	ASSERT_EQ(deadline, event.deadline_ns);
 	ASSERT_GE(lateness, 0);
 	return lateness;
+}
+
+/* How often this thread has gone to sleep, and so has been woken. */
+static inline int64_t times_slept(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
 }
 
 #endif /* SELFTESTS_COUNTED_H */

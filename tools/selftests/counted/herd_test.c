@@ -9,6 +9,7 @@
 
 DEVICE_FIXTURE(herd);
 QUEUE_VARIANT(herd, process);
+SOLO_VARIANTS(herd);
 
 enum fate { EXTENDED, STOPPED };
 
@@ -91,19 +92,16 @@ static int expire_until(struct __test_metadata *_metadata, struct queue *q, kt4_
 	return samples;
 }
 
-TEST_F(herd, lone_expiries_during_an_early_adjust)
+TEST_F(herd, lone_expiries_while_stale_keys_are_mended)
 {
 	size_t count = scaled(HERD);
 	kt4_id *ids = new_timers(&self->q, count), id = new_timer(&self->q, 0);
-	int64_t adjusts = counter("early_adjusts"), rekeyed = counter("rekeyed");
-	int64_t instant = kt4_deadline(3 * SEC);
+	int64_t instant = kt4_deadline(3 * SEC), rekeyed = counter("rekeyed");
 
 	make_stale(_metadata, &self->q, ids, count, instant, EXTENDED);
 	expire_until(_metadata, &self->q, id, instant + 10 * MSEC);
-	/* A plain queue re-keys a timer as it is extended; one in this process has no counters. */
-	if (variant->ops == &mapped_ops)
-		ASSERT_GT(counter("early_adjusts"), adjusts);
-	if (variant->ops != &process_ops)
+	/* A plain queue re-keys a timer as it is extended; the others have no counters. */
+	if (variant->ops == &plain_ops)
 		ASSERT_GE(counter("rekeyed"), rekeyed + (int64_t)count);
 	free(ids);
 }

@@ -52,14 +52,20 @@ static void neighbour_start(struct neighbour *n, int64_t from)
 	call_blocks(&n->call);
 }
 
-static void neighbour_check(struct __test_metadata *_metadata, struct neighbour *n)
+static void neighbour_check_against(struct __test_metadata *_metadata, struct neighbour *n,
+				    int64_t limit)
 {
 	n->stop = true;
 	call_finish(&n->call);
 	TH_LOG("the neighbour's worst stall: %lld ns", (long long)n->worst);
 	EXPECT_GT(n->worst, 0);
-	EXPECT_LT(n->worst, allowed(MAX_STALL));
+	EXPECT_LT(n->worst, allowed(limit));
 	EXPECT_EQ(n->hangs, hrtimer_hangs());
+}
+
+static void neighbour_check(struct __test_metadata *_metadata, struct neighbour *n)
+{
+	neighbour_check_against(_metadata, n, MAX_STALL);
 }
 
 /* For 10 ms, keep arming a few timers for @offset from now. */
@@ -220,6 +226,53 @@ TEST_F(stall, a_million_due_together_cost_in_proportion_and_spare_the_neighbour)
 	EXPECT_LE(large.expire, small.expire * 3 / 2);
 	EXPECT_LE(large.close, small.close * 3 / 2);
 	EXPECT_LE(large.memory, small.memory * 11 / 10);
+}
+
+/* What munmap() of as much memory does to a neighbour */
+#define UNMAP_STALL	(300 * USEC)
+
+DEVICE_FIXTURE(ending);
+QUEUE_VARIANT(ending, process);
+
+static void hold_timers(const struct queue_ops *ops, size_t count, bool closes, int64_t until)
+{
+	struct queue q;
+
+	if (queue_open(&q, ops, NULL))
+		_exit(1);
+	arm_crowd(&q, count, until + HOUR, USEC, 0);
+	if (kt4_now() > until - MSEC)
+		_exit(2);
+	sleep_until(until);
+	if (closes)
+		queue_close(&q);
+	raise(SIGKILL);
+}
+
+static void end_beside_a_neighbour(struct __test_metadata *_metadata, const struct queue_ops *ops,
+				   size_t count, bool closes)
+{
+	int64_t end = kt4_deadline(allowed(5 * SEC));
+	pid_t owner = fork_tied();
+	struct neighbour n;
+
+	if (!owner)
+		hold_timers(ops, count, closes, end);
+	neighbour_start(&n, end - MSEC);
+	EXPECT_EQ(128 + SIGKILL, reap(owner));
+	/* Some of the memory may be freed later. */
+	sleep_for(200 * MSEC);
+	neighbour_check_against(_metadata, &n, UNMAP_STALL);
+}
+
+TEST_F(ending, closing_a_large_queue_spares_the_neighbour)
+{
+	end_beside_a_neighbour(_metadata, variant->ops, scaled(100000), true);
+}
+
+TEST_F(ending, the_death_of_a_millions_owner_spares_the_neighbour)
+{
+	end_beside_a_neighbour(_metadata, variant->ops, scaled(1000000), false);
 }
 
 /* A refusal costs no more than a few system calls, however many timers there are. */

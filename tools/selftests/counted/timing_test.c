@@ -213,7 +213,11 @@ TEST_F(device, time_namespace_ahead)
 	time_a_second_inside(_metadata, &self->q, 10);
 }
 
-TEST_F(device, slack_gathers_neighbours_into_one_tick)
+/* The library's slack is a range; see loop_test.c. */
+QUEUE_FIXTURE(grid);
+QUEUE_VARIANT(grid, plain);
+
+TEST_F(grid, slack_gathers_neighbours_into_one_tick)
 {
 	enum { COUNT = 8 };
 	const int64_t slack = 100 * MSEC;

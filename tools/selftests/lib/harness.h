@@ -52,6 +52,11 @@
 	QUEUE_VARIANT(name, mapped);					\
 	QUEUE_VARIANT(name, process)
 
+/* For a fixture whose cases use their queue from one thread. */
+#define SOLO_VARIANTS(name)						\
+	QUEUE_VARIANT(name, mapped_solo);				\
+	QUEUE_VARIANT(name, process_solo)
+
 #define LIB ((struct kt4_queue *)self->q.priv)
 
 /* Replace the fixture's queue by one with the given struct kt4_options fields. */

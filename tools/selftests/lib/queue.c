@@ -67,7 +67,7 @@ int64_t timers_armed(const struct queue *q)
 {
 	struct kt4_usage usage;
 
-	if (q->ops != &process_ops)
+	if (!queue_in_process(q))
 		return fdinfo(q->fd, "armed");
 	return kt4_counts(q->priv, &usage) ?: (int64_t)usage.pending;
 }

@@ -18,6 +18,7 @@ struct queue {
 };
 
 struct queue_ops {
+	uint64_t flags;		/* that the library adds to a queue's options */
 	int (*open)(struct queue *q, const struct kt4_options *options);
 	void (*close)(struct queue *q);
 	int (*shutdown)(struct queue *q);
@@ -37,6 +38,8 @@ struct queue_ops {
 extern const struct queue_ops plain_ops;	/* ioctl() and read() alone */
 extern const struct queue_ops mapped_ops;	/* the library */
 extern const struct queue_ops process_ops;	/* the library, without the module */
+/* The same two, with KT4_ONE_THREAD */
+extern const struct queue_ops mapped_solo_ops, process_solo_ops;
 /* The kernel API, which has no options, after(), shutdown() or descriptor to poll */
 extern struct queue_ops callback_ops, work_ops, chan_ops;
 
@@ -51,7 +54,17 @@ static inline bool queue_has_callbacks(const struct queue *q)
 
 static inline bool queue_is_library(const struct queue *q)
 {
-	return q->ops == &mapped_ops || q->ops == &process_ops;
+	return q->ops->open == mapped_ops.open;
+}
+
+static inline bool queue_in_process(const struct queue *q)
+{
+	return q->ops->flags & KT4_IN_PROCESS;
+}
+
+static inline bool queue_is_solo(const struct queue *q)
+{
+	return q->ops->flags & KT4_ONE_THREAD;
 }
 
 static inline int queue_open(struct queue *q, const struct queue_ops *ops,

@@ -3,22 +3,17 @@
 
 static int mapped_open(struct queue *q, const struct kt4_options *options)
 {
+	struct kt4_options all = options ? *options : (struct kt4_options){};
 	struct kt4_queue *lib;
-	int ret = kt4_open(&lib, options);
+	int ret;
 
+	all.flags |= q->ops->flags;
+	ret = kt4_open(&lib, &all);
 	if (ret)
 		return ret;
 	q->priv = lib;
 	q->fd = kt4_fd(lib);
 	return 0;
-}
-
-static int process_open(struct queue *q, const struct kt4_options *options)
-{
-	struct kt4_options in_process = options ? *options : (struct kt4_options){};
-
-	in_process.flags |= KT4_IN_PROCESS;
-	return mapped_open(q, &in_process);
 }
 
 static void mapped_close(struct queue *q)
@@ -82,6 +77,7 @@ static int mapped_create_batch(struct queue *q, struct kt4_arm *arms, size_t cou
 }
 
 #define LIBRARY_OPS					\
+	.open = mapped_open,				\
 	.close = mapped_close,				\
 	.shutdown = mapped_shutdown,			\
 	.sleep = mapped_sleep,				\
@@ -95,5 +91,7 @@ static int mapped_create_batch(struct queue *q, struct kt4_arm *arms, size_t cou
 	.wait = mapped_wait,				\
 	.create_batch = mapped_create_batch
 
-const struct queue_ops mapped_ops = { .open = mapped_open, LIBRARY_OPS };
-const struct queue_ops process_ops = { .open = process_open, LIBRARY_OPS };
+const struct queue_ops mapped_ops = { LIBRARY_OPS };
+const struct queue_ops process_ops = { .flags = KT4_IN_PROCESS, LIBRARY_OPS };
+const struct queue_ops mapped_solo_ops = { .flags = KT4_ONE_THREAD, LIBRARY_OPS };
+const struct queue_ops process_solo_ops = { .flags = KT4_IN_PROCESS | KT4_ONE_THREAD, LIBRARY_OPS };
