@@ -296,8 +296,10 @@ void kt4_schedule_publish(struct kt4_schedule *s, __s64 now)
 	}
 	kt4_store(&board->alarm, s->alarm);
 
+	/* A key at the floor may stand for any earlier deadline. */
+	first = s->alarm > s->tree.floor ? s->alarm : 1;
 	/* Whoever sees these times also sees the events that came before them. */
 	kt4_order_stores();
-	kt4_store(&board->due, s->alarm);
-	kt4_store(&board->call, kt4_earlier(s->alarm, sweep_start(s)));
+	kt4_store(&board->due, first);
+	kt4_store(&board->call, kt4_earlier(first, sweep_start(s)));
 }
