@@ -123,6 +123,8 @@ FIXTURE_SETUP(bad)
 	self->deadline = kt4_deadline(HOUR);
 	self->due = armed_timer(&self->q, 1, 5);
 	self->armed = armed_timer(&self->q, 2, self->deadline);
+	/* A mapped queue fires the first only when it is visited. */
+	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
 	read_fdinfo(self->q.fd, self->fdinfo, sizeof(self->fdinfo));
 }
 

@@ -48,7 +48,7 @@ TEST_F(chan, only_waiters_see_it)
 	ASSERT_EQ(0, kt4_stop(LIB, id));
 }
 
-TEST_F(chan, slot_changes_kind_while_it_is_in_the_heap)
+TEST_F(chan, slot_changes_kind_under_a_stale_key)
 {
 	struct kt4_event event;
 	int64_t deadline;

@@ -182,9 +182,15 @@ TEST_F(limits, lowering_the_quota_spares_existing_timers)
 	queue_close(&q);
 }
 
+/* A timer is a slot's worth of words, with a heap entry and its position or else a period. */
+static int least_bytes(const struct queue_ops *ops)
+{
+	return sizeof(struct ktimer4_slot) + (ops == &plain_ops ? 24 : 8);
+}
+
 TEST_F(limits, timers_are_charged_to_the_cgroup_until_close)
 {
-	const int64_t count = 65536, least = count * (sizeof(struct ktimer4_slot) + 24);
+	const int64_t count = 65536, least = count * least_bytes(variant->ops);
 	struct queue q;
 	int64_t before;
 
@@ -193,7 +199,6 @@ TEST_F(limits, timers_are_charged_to_the_cgroup_until_close)
 	before = cgroup_usage();
 	ASSERT_EQ(0, queue_open(&q, variant->ops, NULL));
 	arm_crowd(&q, count, KT4_NEVER, 0, 0);
-	/* A timer is a slot's worth of words, a heap entry and its position. */
 	EXPECT_GE(cgroup_usage(), before + least - MIB / 4);
 	queue_close(&q);
 	EXPECT_TRUE(eventually(cgroup_usage() <= before + 3 * MIB / 2));
@@ -225,7 +230,7 @@ TEST_F(limits, only_the_cgroup_suffers_at_its_memory_limit)
 		ASSERT_STREQ("1", read_line("oom_kill ", CGROUP "/memory.events"));
 	}
 	EXPECT_GT(*made, 8 * MIB / 1024);
-	EXPECT_LT(*made, 8 * MIB / 56);
+	EXPECT_LT(*made, 8 * MIB / least_bytes(variant->ops));
 	EXPECT_TRUE(eventually(cgroup_usage() <= 3 * MIB / 2));
 
 	ASSERT_EQ(NULL, collect_crowd(&q, QUOTA, due, 0));

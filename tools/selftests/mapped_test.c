@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The mapped protocol as the uapi header tells it, without the library. */
 #include "atomic.h"
+#include "dice.h"
 #include "harness.h"
 
 #define MAX_TIMERS	100000
@@ -162,8 +163,8 @@ TEST_F(protocol, fetch_gives_the_oldest_first)
 
 	for (int i = 0; i < SLOTS; i++)
 		ASSERT_EQ(1, arm(&self->raw, i, 1));
-	/* Firing again sends a slot to the back. */
-	ASSERT_EQ(1, arm(&self->raw, 0, 2));
+	/* A later deadline sends a slot to the back. */
+	ASSERT_LE(0, arm(&self->raw, 0, 2));
 
 	ASSERT_EQ(3, fetch(self->fd, candidates, 3, 0));
 	ASSERT_EQ(KTIMER4_FETCH_MAX, fetch(self->fd, candidates, SLOTS, 0));
@@ -179,6 +180,7 @@ TEST_F(protocol, fetch_gives_the_oldest_first)
 TEST_F(protocol, sync_many_stops_at_a_missing_slot)
 {
 	uint32_t numbers[] = { 5, 2, 5, MAX_TIMERS, 9 };
+	struct ktimer4_candidate candidates[4];
 	struct ktimer4_array array = { .items = (uintptr_t)numbers, .count = 5 };
 
 	self->slots[2].when = 1;
@@ -192,6 +194,7 @@ TEST_F(protocol, sync_many_stops_at_a_missing_slot)
 	numbers[3] = 0;
 	ASSERT_EQ(0, device_ioctl(self->fd, KTIMER4_IOC_SYNC_MANY, &array));
 	ASSERT_EQ(KTIMER4_FIRED | 1, load(&self->slots[9].when));
+	ASSERT_EQ(3, fetch(self->fd, candidates, ARRAY_SIZE(candidates), 0));
 	ASSERT_EQ(3, fdinfo(self->fd, "fired"));
 }
 
@@ -223,6 +226,138 @@ TEST_F(protocol, buffer_may_lie_in_the_mapping)
 	ASSERT_EQ(1, arm(&self->raw, 6, 1));
 	ASSERT_EQ(1, fetch(self->fd, candidate, 1, 0));
 	ASSERT_EQ(6, candidate->slot);
+}
+
+/* Claim the next event, which must not be early. Returns its slot, or -1 if none comes. */
+static int take(struct raw_queue *raw, int64_t until, int64_t *deadline)
+{
+	struct ktimer4_candidate found;
+
+	while (fetch(raw->fd, &found, 1, until) == 1) {
+		*deadline = found.when & ~KTIMER4_FIRED;
+		if (*deadline > kt4_now())
+			return -1;
+		if (compare_swap(&raw->slots[found.slot].when, &found.when, KTIMER4_IDLE))
+			return found.slot;
+	}
+	return -1;
+}
+
+/* The queue grows from one group of leaves to a tree that is large enough to be swept. */
+TEST_F(protocol, random_changes_leave_the_right_events_in_order)
+{
+	enum { MOST = 6400 };
+	static int64_t deadlines[MOST];
+	struct dice dice = dice_from(1);
+
+	for (int slots = SLOTS; slots <= MOST; slots *= 2) {
+		const int64_t start = kt4_deadline(20 * MSEC), end = start + 10 * MSEC;
+		int64_t deadline, previous = 0;
+		bool ahead;
+		int slot;
+
+		ASSERT_LE(slots, device_ioctl_value(self->fd, KTIMER4_IOC_GROW, slots));
+		for (int step = 0; step < 1000; step++) {
+			/* Neighbours share a leaf, and the same slots come up again. */
+			slot = roll(&dice, 10) * (slots / 10) + roll(&dice, 20);
+			deadlines[slot] = !roll(&dice, 4) ? 0 : !roll(&dice, 4) ? start + HOUR :
+					  start + roll(&dice, end - start);
+			exchange(&self->slots[slot].when, KTIMER4_IDLE);
+			if (deadlines[slot])
+				ASSERT_LE(0, arm(&self->raw, slot, deadlines[slot]));
+		}
+		ahead = kt4_now() < start;
+
+		while ((slot = take(&self->raw, end, &deadline)) >= 0) {
+			ASSERT_EQ(deadlines[slot], deadline);
+			if (ahead)
+				ASSERT_GE(deadline, previous);
+			previous = deadline;
+			deadlines[slot] = 0;
+		}
+		for (slot = 0; slot < slots; slot++)
+			ASSERT_TRUE(!deadlines[slot] || deadlines[slot] > end);
+	}
+}
+
+struct race {
+	struct raw_queue *raw;
+	atomic_int taken;
+};
+
+/* Take events until that of the last slot. */
+static int take_all(struct call *call)
+{
+	struct race *race = call->arg;
+	int64_t deadline;
+	int slot;
+
+	while ((slot = take(race->raw, KTIMER4_NEVER, &deadline)) >= 0 && slot != SLOTS - 1)
+		race->taken++;
+	return slot;
+}
+
+TEST_F(protocol, arming_races_with_visits_and_loses_nothing)
+{
+	struct race race = { .raw = &self->raw };
+	struct call reader = { .fn = take_all, .arg = &race };
+	struct dice dice = dice_from(1);
+	int owed = 0;
+
+	call_start(&reader);
+	for (int round = 0; round < 50; round++) {
+		for (int step = 0; step < 100; step++) {
+			int64_t deadline = kt4_now() + roll(&dice, 400 * USEC) - 50 * USEC;
+			uint32_t slot = roll(&dice, 8) * 7;
+
+			owed -= exchange(&self->slots[slot].when, KTIMER4_IDLE) != KTIMER4_IDLE;
+			if (roll(&dice, 4))
+				owed += arm(&self->raw, slot, deadline) >= 0;
+		}
+		ASSERT_TRUE(eventually(race.taken == owed));
+	}
+	ASSERT_EQ(1, arm(&self->raw, SLOTS - 1, 1));
+	ASSERT_EQ(SLOTS - 1, call_finish(&reader));
+}
+
+TEST_F(protocol, wait_fires_a_slot_out_of_turn_and_hides_no_other)
+{
+	int64_t deadline = kt4_deadline(2 * MSEC), taken;
+
+	for (int i = 0; i < 3; i++)
+		ASSERT_EQ(1, arm(&self->raw, i, deadline + i));
+	ASSERT_EQ(1, wait_slot(self->fd, 1, KTIMER4_NEVER));
+	ASSERT_EQ(KTIMER4_FIRED | (deadline + 1), exchange(&self->slots[1].when, KTIMER4_IDLE));
+	ASSERT_LE(0, arm(&self->raw, 1, deadline + 3));
+
+	ASSERT_EQ(0, take(&self->raw, KTIMER4_NEVER, &taken));
+	ASSERT_EQ(2, take(&self->raw, KTIMER4_NEVER, &taken));
+	ASSERT_EQ(1, take(&self->raw, KTIMER4_NEVER, &taken));
+	ASSERT_EQ(deadline + 3, taken);
+	ASSERT_EQ(-1, take(&self->raw, 0, &taken));
+}
+
+TEST_F(protocol, arming_in_the_past_starves_nobody)
+{
+	int64_t deadline = kt4_deadline(MSEC), taken;
+	int slot, turns = 0;
+
+	ASSERT_EQ(1, arm(&self->raw, SLOTS - 1, deadline));
+	for (slot = 0; slot < SLOTS - 1; slot++)
+		ASSERT_EQ(1, arm(&self->raw, slot, 1));
+	while ((slot = take(&self->raw, 0, &taken)) != SLOTS - 1) {
+		ASSERT_LE(0, slot);
+		ASSERT_LE(0, arm(&self->raw, slot, 1));
+		turns += kt4_now() >= deadline;
+		ASSERT_LE(turns, 2 * SLOTS);
+	}
+}
+
+TEST_F(protocol, only_a_tree_has_a_board_to_fetch_to)
+{
+	ASSERT_EQ(1, arm(&self->raw, 0, 1));
+	ASSERT_EQ(-EFAULT, fetch(self->fd, NULL, 1, 0));
+	ASSERT_EQ(-EINVAL, device_ioctl_value(self->fd, KTIMER4_IOC_DISOWN, 0));
 }
 
 TEST_HARNESS_MAIN

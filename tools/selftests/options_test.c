@@ -45,6 +45,63 @@ TEST(a_tree_maps_only_with_its_slots_and_board)
 	raw_close(&raw);
 }
 
+/* The library does the climbing, and we make the calls. */
+QUEUE_FIXTURE(tree);
+QUEUE_VARIANT(tree, mapped);
+QUEUE_VARIANT(tree, mapped_solo);
+
+static int fetch_due_by(int fd, int64_t time, uint32_t flags)
+{
+	struct ktimer4_fetch fetch = { 0, time, KTIMER4_FETCH_MAX, KTIMER4_DUE_BY | flags };
+
+	return device_ioctl(fd, KTIMER4_IOC_FETCH, &fetch);
+}
+
+TEST_F(tree, fetch_due_by_never_waits_and_is_never_early)
+{
+	const int64_t times[] = { INT64_MIN, -1, 0, 1, kt4_deadline(2 * HOUR), KTIMER4_NEVER };
+
+	EXPECT_EQ(0, fetch_due_by(self->q.fd, KTIMER4_NEVER, 0));
+	armed_timer(&self->q, 0, kt4_deadline(HOUR));
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		EXPECT_EQ(0, fetch_due_by(self->q.fd, times[i], 0));
+		EXPECT_EQ(0, fetch_due_by(self->q.fd, times[i], KTIMER4_BLOCK));
+	}
+}
+
+TEST_F(tree, board_shows_what_was_fetched)
+{
+	const int64_t first = kt4_now();
+	kt4_id *ids = armed_timers(&self->q, 3, first, 1);
+	struct raw_queue raw;
+
+	raw_map(&raw, self->q.fd);
+	ASSERT_EQ(3, fetch_due_by(self->q.fd, KTIMER4_NEVER, 0));
+	ASSERT_EQ(3, raw.board->batch & KTIMER4_BATCH_COUNT);
+	EXPECT_GE(raw.board->floor, first + 2);
+	for (int i = 0; i < 3; i++) {
+		const struct ktimer4_candidate *found = &raw.board->ready[i];
+
+		EXPECT_EQ(KTIMER4_FIRED | (first + i), found->when);
+		EXPECT_EQ(i, raw.slots[found->slot].data);
+		ASSERT_FIRES(&self->q, ids[i], first + i);
+	}
+	free(ids);
+}
+
+TEST_F(tree, disown_takes_0_and_a_one_thread_queue)
+{
+	kt4_id id = armed_timer(&self->q, 0, 1);
+
+	EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_DISOWN, 1));
+	EXPECT_EQ(-EINVAL, device_ioctl_value(self->q.fd, KTIMER4_IOC_DISOWN, -1UL));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_EQ(queue_is_solo(&self->q) ? 0 : -EINVAL,
+			  device_ioctl_value(self->q.fd, KTIMER4_IOC_DISOWN, 0));
+	}
+	ASSERT_FIRES(&self->q, id, 1);
+}
+
 TEST(another_process_may_only_look_at_an_owned_queue)
 {
 	struct ktimer4_timer timer = {};
@@ -58,6 +115,7 @@ TEST(another_process_may_only_look_at_an_owned_queue)
 	if (!child) {
 		EXPECT_EQ(-EPERM, device_ioctl_value(raw.fd, KTIMER4_IOC_SYNC, 0));
 		EXPECT_EQ(-EPERM, device_ioctl_value(raw.fd, KTIMER4_IOC_SHUTDOWN, 0));
+		EXPECT_EQ(-EPERM, device_ioctl_value(raw.fd, KTIMER4_IOC_DISOWN, 0));
 		EXPECT_EQ(MAP_FAILED, mmap(NULL, raw.size, PROT_READ, MAP_SHARED, raw.fd, 0));
 		EXPECT_EQ(EPERM, errno);
 		EXPECT_EQ(POLLIN, poll_until(raw.fd, 0));
@@ -81,6 +139,7 @@ static int slots_with_keys(const struct raw_queue *raw, int count)
 
 TEST(a_poller_that_cannot_take_events_mends_no_keys)
 {
+	enum { COUNT = 400 };
 	struct raw_queue raw;
 	struct pollfd hangup_only = {};
 	int64_t deadline;
@@ -89,21 +148,21 @@ TEST(a_poller_that_cannot_take_events_mends_no_keys)
 
 	/* Fill the queue with stale keys. After a stall they were not stale yet, so try again. */
 	for (int64_t lead = 20 * MSEC;; lead *= 2) {
-		raw_open_with(&raw, KTIMER4_OWNED, 100, 100);
+		raw_open_with(&raw, KTIMER4_OWNED, COUNT, COUNT);
 		deadline = kt4_deadline(lead);
-		for (int i = 0; i < 100; i++)
+		for (int i = 0; i < COUNT; i++)
 			ASSERT_EQ(0, sync_slot(&raw, i, deadline));
-		for (int i = 0; i < 100; i++)
+		for (int i = 0; i < COUNT; i++)
 			exchange(&raw.slots[i].when, KTIMER4_IDLE);
 		if (kt4_now() < deadline)
 			break;
 		raw_close(&raw);
 	}
 	/* The tick mends a few, and leaves the rest to a visit. */
-	ASSERT_TRUE(eventually(slots_with_keys(&raw, 100) < 100));
+	ASSERT_TRUE(eventually(slots_with_keys(&raw, COUNT) < COUNT));
 	/* This waits for the tick to finish. */
 	ASSERT_EQ(0, fdinfo(raw.fd, "armed"));
-	stale = slots_with_keys(&raw, 100);
+	stale = slots_with_keys(&raw, COUNT);
 	ASSERT_GT(stale, 0);
 
 	hangup_only.fd = raw.fd;
@@ -112,10 +171,10 @@ TEST(a_poller_that_cannot_take_events_mends_no_keys)
 	if (!child)
 		_exit(poll_until(raw.fd, 0) != POLLIN);
 	EXPECT_EQ(0, reap(child));
-	EXPECT_EQ(stale, slots_with_keys(&raw, 100));
+	EXPECT_EQ(stale, slots_with_keys(&raw, COUNT));
 
 	EXPECT_EQ(0, poll_until(raw.fd, 0));
-	EXPECT_EQ(0, slots_with_keys(&raw, 100));
+	EXPECT_EQ(0, slots_with_keys(&raw, COUNT));
 	raw_close(&raw);
 }
 

@@ -181,6 +181,8 @@ TEST_F(descriptor, async_signals_each_firing)
 	struct f_owner_ex owner = { F_OWNER_TID, gettid() };
 	struct timespec patience = to_timespec(PATIENCE), none = {};
 	kt4_id id = new_timer(&self->q, 0);
+	/* A mapped queue does not hear of a later deadline, and so waits to be read. */
+	const bool reads = queue_is_library(&self->q);
 	int fd = self->q.fd;
 	siginfo_t info;
 	sigset_t set;
@@ -195,15 +197,22 @@ TEST_F(descriptor, async_signals_each_firing)
 	for (int i = 0; i < 3; i++) {
 		int64_t deadline = kt4_deadline(2 * MSEC);
 
-		ASSERT_EQ(i > 0, queue_reset(&self->q, id, deadline));
+		ASSERT_EQ(i > 0 && !reads, queue_reset(&self->q, id, deadline));
 		ASSERT_EQ(SIGUSR1, sigtimedwait(&set, &info, &patience));
 		ASSERT_GE(kt4_now(), deadline);
 		ASSERT_EQ(POLL_IN, info.si_code);
 		ASSERT_EQ(fd, info.si_fd);
+		if (reads) {
+			ASSERT_FIRES(&self->q, id, deadline);
+			ASSERT_QUIET(&self->q, 0);
+			/* A one-thread queue's timer fires in the read, which signals again. */
+			if (queue_is_solo(&self->q))
+				sigtimedwait(&set, &info, &none);
+		}
 	}
 
 	ASSERT_EQ(0, fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_ASYNC));
-	ASSERT_EQ(1, queue_reset(&self->q, id, 1));
+	ASSERT_EQ(!reads, queue_reset(&self->q, id, 1));
 	ASSERT_FIRES(&self->q, id, 1);
 	ASSERT_EQ(-EAGAIN, or_errno(sigtimedwait(&set, &info, &none)));
 }

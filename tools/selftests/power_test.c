@@ -58,7 +58,8 @@ static bool herd_arm(struct __test_metadata *_metadata, struct herd *herd, int64
 	pin_to_cpu(HOME);
 	for (int role = 0; role < ROLES; role++)
 		ASSERT_EQ(0, herd_reset(herd, role, kt4_deadline(HOUR)));
-	ASSERT_EQ(NR_BACKENDS * ROLES, cpu_counter(HOME, "len"));
+	/* A mapped queue's timers are in no heap. */
+	ASSERT_EQ((NR_BACKENDS - 1) * ROLES, cpu_counter(HOME, "len"));
 
 	herd->first_key = kt4_deadline(lead);
 	herd_reset(herd, STOPPED, herd->first_key);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-#include "dice.h"
+#include "garbage.h"
 #include "harness.h"
 #include "load.h"
 
@@ -65,29 +65,10 @@ static bool one_in(struct vandal *v, unsigned int n)
 	return !roll(&v->dice, n);
 }
 
-static uint64_t odd_word(struct vandal *v)
-{
-	switch (roll(&v->dice, 4)) {
-	case 0:
-		return roll64(&v->dice);
-	case 1:
-		return (int64_t)roll(&v->dice, 5) - 2;
-	case 2:
-		return (uint64_t)INT64_MAX + roll(&v->dice, 5) - 2;
-	default:
-		return (UINT64_C(1) << roll(&v->dice, 64)) - one_in(v, 2);
-	}
-}
-
-static int64_t some_time(struct vandal *v)
-{
-	return one_in(v, 4) ? (int64_t)odd_word(v) : kt4_now() + roll(&v->dice, MSEC) - 100 * USEC;
-}
-
 /* Never an odd one that the queue could grow to, which would only waste memory. */
 static uint64_t some_slot(struct vandal *v)
 {
-	return one_in(v, 16) ? odd_word(v) | 1U << 31 : roll(&v->dice, SLOTS + 8);
+	return one_in(v, 16) ? odd_word(&v->dice) | 1U << 31 : roll(&v->dice, SLOTS + 8);
 }
 
 /* Where the kernel may write @size bytes without harming this program, or cannot write at all. */
@@ -97,7 +78,7 @@ static uint64_t some_address(struct vandal *v, size_t size)
 	case 0:
 		return roll(&v->dice, 4096);
 	case 1:
-		return odd_word(v) | UINT64_C(1) << 63;
+		return odd_word(&v->dice) | UINT64_C(1) << 63;
 	case 2:
 	case 3:
 		return (uintptr_t)v->arena + (1 + one_in(v, 2)) * ARENA - roll(&v->dice, size + 1);
@@ -123,7 +104,7 @@ static uint64_t place(struct vandal *v, const void *data, size_t size)
 /* Now and then, spoil one 32-bit word. */
 static void spoil(struct vandal *v, void *data, size_t size)
 {
-	uint32_t word = odd_word(v);
+	uint32_t word = odd_word(&v->dice);
 
 	if (one_in(v, 8))
 		memcpy((char *)data + 4 * roll(&v->dice, size / 4), &word, 4);
@@ -139,17 +120,17 @@ static struct ktimer4_request some_request(struct vandal *v, unsigned int comman
 	struct ktimer4_request request = {};
 
 	if (command == KTIMER4_IOC_CREATE || command == KTIMER4_IOC_AFTER)
-		request.cookie = odd_word(v);
+		request.cookie = odd_word(&v->dice);
 	else
-		request.id = one_in(v, 16) ? odd_word(v) : *some_id(v, queue);
+		request.id = one_in(v, 16) ? odd_word(&v->dice) : *some_id(v, queue);
 	if (command == KTIMER4_IOC_RESET || command == KTIMER4_IOC_PERIODIC) {
-		request.time_ns = some_time(v);
+		request.time_ns = some_time(&v->dice);
 		request.flags = one_in(v, 4) ? KTIMER4_RELATIVE : 0;
 	}
 	if (command == KTIMER4_IOC_AFTER)
-		request.time_ns = one_in(v, 2) ? odd_word(v) : roll(&v->dice, MSEC);
+		request.time_ns = one_in(v, 2) ? odd_word(&v->dice) : roll(&v->dice, MSEC);
 	if (command == KTIMER4_IOC_PERIODIC)
-		request.period_ns = odd_word(v);
+		request.period_ns = odd_word(&v->dice);
 	return request;
 }
 
@@ -193,9 +174,9 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 	memset(&arg, 0, sizeof(arg));
 	switch (command) {
 	case KTIMER4_IOC_SHUTDOWN:
-		return queue == FRESH && flag ? 0 : odd_word(v) | 1;
+		return queue == FRESH && flag ? 0 : odd_word(&v->dice) | 1;
 	case KTIMER4_IOC_DISOWN:
-		return flag ? 0 : odd_word(v);
+		return flag ? 0 : odd_word(&v->dice);
 	case KTIMER4_IOC_GROW:
 	case KTIMER4_IOC_SYNC:
 		return some_slot(v);
@@ -205,7 +186,7 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		memcpy(v->arena, &arg, sizeof(arg));
 		return (uintptr_t)v->arena;
 	case KTIMER4_IOC_FETCH:
-		arg.fetch = (struct ktimer4_fetch){ 0, some_time(v), roll(&v->dice, 80),
+		arg.fetch = (struct ktimer4_fetch){ 0, some_time(&v->dice), roll(&v->dice, 80),
 						    roll(&v->dice, 4) };
 		spoil(v, &arg, sizeof(arg.fetch));
 		arg.fetch.candidates = some_address(v, 4 * sizeof(struct ktimer4_candidate));
@@ -217,18 +198,18 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		return place(v, &arg, sizeof(arg.list));
 	case KTIMER4_IOC_WAIT_FD:
 		arg.wait_fd.slot = some_slot(v);
-		arg.wait_fd.fd = flag ? v->fds[roll(&v->dice, QUEUES)] : (int)odd_word(v);
-		arg.wait_fd.events = (uint16_t)odd_word(v);
+		arg.wait_fd.fd = flag ? v->fds[roll(&v->dice, QUEUES)] : (int)odd_word(&v->dice);
+		arg.wait_fd.events = (uint16_t)odd_word(&v->dice);
 		break;
 	case KTIMER4_IOC_SETUP:
-		arg.setup = (struct ktimer4_setup){ odd_word(v), flag, some_slot(v), {} };
+		arg.setup = (struct ktimer4_setup){ odd_word(&v->dice), flag, some_slot(v), {} };
 		break;
 	case KTIMER4_IOC_SLEEP:
-		arg.sleep.deadline_ns = some_time(v);
+		arg.sleep.deadline_ns = some_time(&v->dice);
 		break;
 	case KTIMER4_IOC_WAIT:
 		arg.wait.id = queue == MAPPED ? some_slot(v) : *some_id(v, queue);
-		arg.wait.until_ns = some_time(v);
+		arg.wait.until_ns = some_time(&v->dice);
 		arg.wait.flags = flag;
 		break;
 	default:
@@ -260,6 +241,9 @@ static void random_ioctl(struct vandal *v, const struct command *c)
 	if (one_in(v, 32))
 		number ^= 1U << roll(&v->dice, 32) & ~(_IOC_TYPEMASK << _IOC_TYPESHIFT);
 	ret = device_ioctl_value(v->fds[queue], number, arg);
+	/* Another vandal has taken over a one-thread queue during the call. */
+	if (ret == -EPERM && number == KTIMER4_IOC_FETCH && v->raw.board)
+		return;
 	check_result(ret, number);
 	if (ret < 0 || number != c->number)
 		return;
@@ -282,33 +266,20 @@ static void random_read(struct vandal *v)
 	check_result(poll_until(fd, 0), 0);
 }
 
-/* Keys that are due are the ones that make work. */
-static void scribble_on_tree(struct vandal *v)
-{
-	const size_t words = sizeof(*v->raw.board) / sizeof(__u64);
-	__u64 *board = (void *)v->raw.board;
-
-	for (int n = 1 << roll(&v->dice, 9); n--;)
-		v->raw.nodes[roll(&v->dice, v->raw.nodes_size / sizeof(__u64))] =
-			one_in(v, 2) ? odd_word(v) : -(uint64_t)some_time(v);
-	for (int n = roll(&v->dice, 8); n--;)
-		board[roll(&v->dice, one_in(v, 2) ? 16 : words)] = odd_word(v);
-}
-
 static void scribble(struct vandal *v)
 {
 	unsigned int slot = roll(&v->dice, SLOTS - 8);
 
 	if (v->raw.board && one_in(v, 4))
-		scribble_on_tree(v);
+		scribble_on_tree(&v->raw, &v->dice);
 	if (one_in(v, 2)) {
 		char *bytes = (char *)&v->slots[slot] + roll(&v->dice, sizeof(*v->slots));
 
 		for (int n = roll(&v->dice, 128); n--;)
 			bytes[n] = roll(&v->dice, 256);
 	} else {
-		v->slots[slot].when = some_time(v) | (one_in(v, 8) ? KTIMER4_FIRED : 0);
-		v->slots[slot].key = odd_word(v);
+		v->slots[slot].when = some_time(&v->dice) | (one_in(v, 8) ? KTIMER4_FIRED : 0);
+		v->slots[slot].key = odd_word(&v->dice);
 	}
 	if (!one_in(v, 4) && device_ioctl_value(v->fds[MAPPED], KTIMER4_IOC_SYNC, slot))
 		errx(1, "SYNC failed");
@@ -367,18 +338,25 @@ static void vandalise(struct vandal *v, void (*abuse)(struct vandal *v), uint32_
 	}
 }
 
+static uint64_t choose_seed(struct __test_metadata *_metadata)
+{
+	uint64_t seed = getenv("SEED") ? strtoull(getenv("SEED"), NULL, 0) : arc4random();
+
+	TH_LOG("SEED=%llu", (unsigned long long)seed);
+	return seed;
+}
+
 /* Keep time on @q while the vandals work. They share @mapped_fd, or with -1 each has its own. */
 static struct scoreboard *endure(struct __test_metadata *_metadata, struct queue *q,
 				 void (*abuse)(struct vandal *v), int mapped_fd)
 {
-	uint64_t seed = getenv("SEED") ? strtoull(getenv("SEED"), NULL, 0) : arc4random();
+	uint64_t seed = choose_seed(_metadata);
 	struct scoreboard *score = shared_alloc(sizeof(*score));
 	int shared_fd = device_open(O_NONBLOCK), rounds = 0;
 	int64_t start = kt4_now();
 	const char *fault = NULL;
 	pid_t vandals[VANDALS];
 
-	TH_LOG("SEED=%llu", (unsigned long long)seed);
 	for (int i = 0; i < VANDALS; i++) {
 		struct vandal v = { .dice = dice_from(seed * VANDALS + i), .score = score };
 
@@ -445,6 +423,17 @@ TEST_F(bystander, keeps_time_beside_random_writes_to_a_tree)
 TEST_F(bystander, keeps_time_beside_random_writes_to_a_one_thread_tree)
 {
 	endure_writes(_metadata, &self->q, RAW_ONE_THREAD);
+}
+
+TEST(every_call_on_a_corrupt_tree_ends_by_itself)
+{
+	struct dice dice = dice_from(choose_seed(_metadata));
+	int64_t fired = 0;
+
+	for (int i = 0; i < 60; i++)
+		fired += wreck_a_queue(i % 2 ? RAW_TREE : RAW_ONE_THREAD, &dice);
+	EXPECT_GT(fired, 100);
+	EXPECT_TRUE(heaps_drain());
 }
 
 TEST_HARNESS_MAIN

@@ -50,12 +50,19 @@ FIXTURE(syscalls) {
 	struct call counter;
 };
 
+FIXTURE_VARIANT(syscalls) {
+	const struct queue_ops *ops;
+};
+
+QUEUE_VARIANT(syscalls, mapped);
+QUEUE_VARIANT(syscalls, mapped_solo);
+
 FIXTURE_SETUP(syscalls)
 {
 	struct sock_filter notify = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
 	struct sock_fprog filter = { .len = 1, .filter = &notify };
 
-	ASSERT_EQ(0, queue_open(&self->queue, &mapped_ops, NULL));
+	ASSERT_EQ(0, queue_open(&self->queue, variant->ops, NULL));
 	self->q = self->queue.priv;
 	/* So far off that the kernel has no reason to look at the slots meanwhile */
 	self->deadline = kt4_deadline(1000 * HOUR);
@@ -83,9 +90,9 @@ TEST_F(syscalls, counter_sees_each_call)
 	getppid();
 	ASSERT_EQ(1, syscalls_made());
 
-	/* The kernel must hear at once of a deadline that has passed. */
+	/* The kernel must hear of a deadline that is ahead of all others. */
 	for (int i = 0; i < 10; i++)
-		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i], 1));
+		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i], self->deadline - 1 - i));
 	ASSERT_EQ(10, syscalls_made());
 }
 
@@ -110,6 +117,10 @@ TEST_F(syscalls, none_to_extend_a_channel_timer_under_its_waiter)
 {
 	struct call waiter = { .fn = call_wait_fd, .q = &self->queue };
 
+	/* The waiter is a second thread. */
+	queue_close(&self->queue);
+	ASSERT_EQ(0, queue_open(&self->queue, &mapped_ops, NULL));
+	self->q = self->queue.priv;
 	ASSERT_EQ(0, kt4_create_chan(self->q, 0, &waiter.id));
 	ASSERT_EQ(0, kt4_reset(self->q, waiter.id, self->deadline));
 	call_start(&waiter);
@@ -132,11 +143,60 @@ TEST_F(syscalls, none_in_a_million_extensions)
 	ASSERT_EQ(1000000, pending);
 }
 
-/* The fixture's armings have opened the marks, and the kernel will not take them for days. */
-TEST_F(syscalls, none_to_move_deadlines_earlier)
+static long calls_to_move_earlier(struct __test_metadata *_metadata, struct kt4_queue *q,
+				  const kt4_id *ids, int64_t from)
 {
+	syscalls_made();
 	for (int i = 1; i <= 100 * TIMERS; i++)
-		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i % TIMERS], self->deadline - i * MSEC));
+		ASSERT_EQ(1, kt4_reset(q, ids[i % TIMERS], from - i * MSEC));
+	return syscalls_made();
+}
+
+TEST_F(syscalls, none_to_move_deadlines_earlier_behind_another)
+{
+	armed_timer(&self->queue, 0, self->deadline - HOUR);
+	ASSERT_EQ(0, calls_to_move_earlier(_metadata, self->q, self->ids, self->deadline));
+}
+
+/* After a run of these, the kernel sets the alarm early. */
+TEST_F(syscalls, few_to_move_each_deadline_ahead_of_all_others)
+{
+	ASSERT_LE(calls_to_move_earlier(_metadata, self->q, self->ids, self->deadline), 20);
+}
+
+TEST_F(syscalls, none_in_a_round_of_a_loop_with_nothing_due)
+{
+	int64_t now = kt4_now();
+
+	syscalls_made();
+	for (int i = 0; i < TIMERS; i++) {
+		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i], self->deadline + i));
+		ASSERT_EQ(self->deadline, kt4_due(self->q));
+		ASSERT_EQ(0, kt4_dispatch_at(self->q, NULL, NULL, now));
+	}
+	ASSERT_EQ(0, syscalls_made());
+}
+
+TEST_F(syscalls, none_to_start_reserved_timers)
+{
+	kt4_id id;
+
+	ASSERT_EQ(0, kt4_reserve(self->q, 20 * TIMERS));
+	syscalls_made();
+	for (int i = 0; i < 19 * TIMERS; i++)
+		ASSERT_EQ(0, kt4_start(self->q, i, self->deadline + i, &id));
+	ASSERT_EQ(0, syscalls_made());
+}
+
+TEST_F(syscalls, none_to_take_events_that_a_poll_has_fired)
+{
+	struct kt4_event event;
+
+	for (int i = 0; i < 10; i++)
+		ASSERT_EQ(1, kt4_reset(self->q, self->ids[i], 1));
+	ASSERT_EQ(POLLIN, poll_until(self->queue.fd, 0));
+	syscalls_made();
+	ASSERT_EQ(1, kt4_next(self->q, &event, 0));
 	ASSERT_EQ(0, syscalls_made());
 }
 
@@ -163,7 +223,7 @@ TEST_F(syscalls, none_to_stop_and_rearm)
 	ASSERT_EQ(TIMERS, fdinfo(self->queue.fd, "armed"));
 }
 
-TEST_F(syscalls, none_to_reuse_a_slot_that_is_still_in_the_heap)
+TEST_F(syscalls, none_to_reuse_a_slot)
 {
 	for (int i = 0; i < 10 * TIMERS; i++) {
 		kt4_id *id = &self->ids[i % TIMERS];
@@ -199,7 +259,7 @@ TEST_F(syscalls, none_to_arm_a_far_batch_and_few_for_a_near_one)
 	struct kt4_arm *arms = zalloc(TIMERS, sizeof(*arms));
 
 	for (int i = 0; i < TIMERS; i++)
-		arms[i] = (struct kt4_arm){ .id = self->ids[i], .deadline_ns = self->deadline - 1 };
+		arms[i] = (struct kt4_arm){ .id = self->ids[i], .deadline_ns = self->deadline + 1 };
 	syscalls_made();
 	ASSERT_EQ(0, kt4_arm_batch(self->q, arms, TIMERS));
 	ASSERT_EQ(0, syscalls_made());

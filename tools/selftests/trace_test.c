@@ -103,6 +103,24 @@ TEST_F(trace, follows_timers_through_their_lives)
 	EXPECT_EQ(1, records(NULL, "stop", "timer=%s\n", ticker));
 }
 
+/* The kernel sees only the armings that need a call, and no period or stop. */
+TEST_F(trace, follows_a_mapped_timer_from_its_sync)
+{
+	int64_t soon = kt4_deadline(10 * MSEC);
+	char timer[ADDRESS_SIZE];
+	struct queue q;
+	kt4_id id;
+
+	ASSERT_EQ(0, queue_open(&q, &mapped_ops, NULL));
+	id = armed_timer(&q, 0, soon);
+	ASSERT_FIRES(&q, id, soon);
+	ASSERT_EQ(1, arms(timer, soon, 0));
+	EXPECT_EQ(1, records(NULL, "fire", "timer=%s cpu=%d deadline=%" PRId64 "\n",
+			     timer, self->cpu, soon));
+	EXPECT_EQ(1, records(NULL, "fire", "timer="));
+	queue_close(&q);
+}
+
 TEST_F(trace, reports_an_adjust)
 {
 	kt4_id *ids = armed_timers(&self->q, 100, kt4_deadline(HOUR), SEC);

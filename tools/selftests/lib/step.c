@@ -55,7 +55,13 @@ static void nothing(void *arg __attribute__((unused)))
 {
 }
 
+static void count_to_ten(void *arg __attribute__((unused)))
+{
+	for (volatile int i = 0; i < 10; i++)
+		;
+}
+
 bool can_step(void)
 {
-	return interrupt_after(1, nothing, nothing, NULL);
+	return interrupt_after(10, count_to_ten, nothing, NULL);
 }

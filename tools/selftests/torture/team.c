@@ -26,12 +26,21 @@ static void mask_signal(int how)
 	pthread_sigmask(how, &set, NULL);
 }
 
+/* Pass a one-thread queue from the thread that made its timers to its worker, and back. */
+static void hand_over(struct team *team)
+{
+	int ret = queue_is_solo(&team->q) ? kt4_disown(team->q.priv) : 0;
+
+	require(!ret || team->shutting_down, "disowning gave %d", ret);
+}
+
 static void *run_member(void *arg)
 {
 	struct member *member = arg;
 
 	mask_signal(SIG_UNBLOCK);
 	work(member->team, member->seed);
+	hand_over(member->team);
 	return NULL;
 }
 
@@ -87,15 +96,16 @@ static void drain(struct team *team, bool by_poll)
 		if (life->chan && life->open)
 			drain_chan(team, life);
 	}
-	while (outstanding(&books->totals) > 0) {
+	for (bool unowned = queue_is_solo(&team->q); outstanding(&books->totals) > 0;
+	     unowned = false) {
 		int64_t until = kt4_deadline(PATIENCE);
 		int ret;
 
 		if (by_poll)
 			poll_until(team->q.fd, until);
 		ret = queue_next(&team->q, &event, by_poll ? 0 : until);
-		/* Only this descriptor may be readable with no event. */
-		if (!ret && team->q.ops == &process_ops && kt4_now() < until)
+		/* Only these descriptors may be readable with no event. */
+		if (!ret && (queue_in_process(&team->q) || unowned) && kt4_now() < until)
 			continue;
 		require(ret == 1 && kt4_now() < until,
 			"%ld timers or their wake-ups were lost (the last read gave %d)",
@@ -134,7 +144,7 @@ void run_team(const struct plan *plan, uint64_t seed, struct round *round, struc
 
 	require(!ret, "opening a queue: %s", kt4_strerror(ret));
 	mask_signal(SIG_BLOCK);
-	if (!roll(&dice, 4) && plan->ops != &process_ops)
+	if (!roll(&dice, 4) && !queue_in_process(&team->q))
 		signal_on_expiry(team->q.fd);
 	team->plan = *plan;
 	team->round = round;
@@ -142,6 +152,7 @@ void run_team(const struct plan *plan, uint64_t seed, struct round *round, struc
 	for (unsigned int place = 0; place < team->population; place++)
 		create_timer(team, place);
 
+	hand_over(team);
 	round->ready++;
 	run_workers(team, &dice);
 	if (plan->ending == DRAIN) {

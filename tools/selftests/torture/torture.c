@@ -4,7 +4,8 @@
  *
  * Runs rounds of a second or two. In each, teams of threads or processes and the
  * users of the kernel API do random things to their timers, while signals
- * arrive, CPUs come and go, and other teams are closed, shut down or killed.
+ * arrive, CPUs come and go, other teams are closed, shut down or killed, and a
+ * process writes garbage over the trees of its own queues.
  * Then all goes quiet, every armed timer must fire, and the books must balance.
  *
  * The seed fixes each worker's choices, but not how the workers interleave.
@@ -18,6 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "garbage.h"
 #include "load.h"
 #include "team.h"
 #include "util.h"
@@ -33,12 +35,14 @@ static const struct plan plans[] = {
 	{ &plain_ops, .workers = 1 },
 	{ &mapped_ops, .workers = 1 },
 	{ &process_ops, .workers = 3 },
+	{ &mapped_solo_ops, .workers = 1 },
+	{ &process_solo_ops, .workers = 1 },
 };
 
 static struct results {
 	struct round round;
 	struct totals user, kernel;
-	unsigned long rounds, signals, kills, closes, hotplugs;
+	unsigned long rounds, signals, kills, closes, hotplugs, wrecks;
 } *results;
 
 static struct dice dice;
@@ -75,6 +79,8 @@ static pid_t start_victim(void)
 	struct plan plan = { plans[roll(&dice, TEAMS)].ops, .workers = 2 };
 	struct round own = { .end = kt4_deadline(roll(&dice, 400 * MSEC)) };
 
+	if (plan.ops->flags & KT4_ONE_THREAD)
+		plan.workers = 1;
 	plan.ending = roll(&dice, 2) ? CLOSE : SHUT_DOWN;
 	return start_team(&plan, &own);
 }
@@ -136,6 +142,18 @@ static pid_t start_hotplug(int64_t end)
 	_exit(0);
 }
 
+static pid_t start_wrecker(int64_t end)
+{
+	pid_t pid = spawn();
+
+	if (pid)
+		return pid;
+	do {
+		wreck_a_queue(results->wrecks++ % 2 ? RAW_TREE : RAW_ONE_THREAD, &dice);
+	} while (kt4_now() < end);
+	_exit(0);
+}
+
 static bool finish(pid_t pid, const char *what)
 {
 	int status = reap(pid);
@@ -190,7 +208,7 @@ static bool run_round(void)
 {
 	int64_t duration = SEC / 2 + roll(&dice, 3 * SEC / 2), end;
 	struct round *round = &results->round;
-	pid_t teams[TEAMS], kernel, hotplug;
+	pid_t teams[TEAMS], kernel, hotplug, wrecker;
 	bool ok;
 
 	*round = (struct round){ .end = KT4_NEVER };
@@ -201,6 +219,7 @@ static bool run_round(void)
 	round->end = end;
 	kernel = start_kernel_users(duration);
 	hotplug = start_hotplug(end);
+	wrecker = start_wrecker(end);
 	while (ok && kt4_now() < end) {
 		int64_t doom = kt4_deadline(roll(&dice, 600 * MSEC));
 		pid_t victim = start_victim();
@@ -216,6 +235,7 @@ static bool run_round(void)
 		ok &= finish(teams[i], plans[i].ops == &plain_ops ? "plain team" : "library team");
 	ok &= finish(kernel, "kernel API");
 	ok &= finish(hotplug, "hotplug");
+	ok &= finish(wrecker, "corrupting queues");
 	results->rounds++;
 	return ok;
 }
@@ -256,6 +276,7 @@ static bool torture(uint64_t seed, int64_t end)
 	printf("%lu rounds, %lu signals, %lu kills, %lu closes, %lu hotplugs, %lu stale ids\n",
 	       results->rounds, results->signals, results->kills, results->closes,
 	       results->hotplugs, results->user.stale_ids);
+	printf("%lu queues corrupted\n", results->wrecks);
 	ok &= report_books("queues", &results->user);
 	ok &= report_books("kernel API", &results->kernel);
 	printf("engine:");

@@ -214,9 +214,24 @@ static void do_dispatch(struct worker *w)
 	int ret;
 
 	w->began = w->books->clock;
-	ret = unless_shut_down(w->team, kt4_dispatch(w->q->priv, handle, w, until));
+	if (!until && roll(&w->dice, 2))
+		ret = kt4_dispatch_at(w->q->priv, handle, w, some_deadline(w));
+	else
+		ret = kt4_dispatch(w->q->priv, handle, w, until);
+	unless_shut_down(w->team, ret);
 	require(ret > 0 || ret == -EINTR || (!ret && kt4_now() >= until),
 		"a dispatch gave %d early", ret);
+}
+
+/* Neither takes an event, but a poll fires timers, and asking may mend keys. */
+static void do_look(struct worker *w)
+{
+	int64_t due = queue_is_library(w->q) ? kt4_due(w->q->priv) : 1;
+
+	if (due <= 0)
+		errx(1, "asking when it is due gave %d", unless_shut_down(w->team, due));
+	if (roll(&w->dice, 2))
+		poll_until(w->q->fd, 0);
 }
 
 /* The descriptor is a timerfd, which keeps the wait short. */
@@ -387,7 +402,7 @@ static const struct action {
 	{ do_reset, 1200 }, { do_stop, 400 }, { do_replace, 300 }, { do_stale, 200 },
 	{ do_park, 150 }, { do_after, 150 }, { do_next, 800 }, { do_wait, 400 },
 	{ do_read_many, 400 }, { do_batch, 30 }, { do_sleep, 30 }, { do_move, 30 },
-	{ do_wait_fd, 30 }, { do_herd, 4 }, { do_fork, 2 },
+	{ do_look, 150 }, { do_wait_fd, 30 }, { do_herd, 4 }, { do_fork, 2 },
 };
 
 void work(struct team *team, uint64_t seed)
