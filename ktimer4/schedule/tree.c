@@ -195,7 +195,9 @@ static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, uns
 	for (int i = 0; i < FANOUT; i++) {
 		if (kt4_load(group + (i << solo)) < kt4_key_of(horizon) || done & 1U << i)
 			continue;
-		node_put(group + (i << solo), never, solo);
+		/* A visit that interrupts one thread's mending must still find the leaf. */
+		if (!solo || pos + i >= tree->ends[0])
+			node_put(group + (i << solo), never, solo);
 		if (pos + i < tree->ends[0])
 			due |= 1U << i;
 	}
