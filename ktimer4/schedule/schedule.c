@@ -166,19 +166,18 @@ static bool mend_first(struct kt4_tree *tree, unsigned int steps)
 /* Fire what is due by @limit, for one round. Returns whether it is worth going on. */
 static bool expire_round(struct kt4_schedule *s, struct kt4_errand *errand, __s64 limit, int budget)
 {
-	unsigned int before = s->ready->count, count = before;
+	unsigned int before = s->ready->count;
 	bool more;
 
 	for (;;) {
-		more = s->tree.first.key >= kt4_key_of(limit) && count < errand->wanted &&
+		more = s->tree.first.key >= kt4_key_of(limit) && s->ready->count < errand->wanted &&
 		       errand->stale_steps < STALE_STEPS;
 		if (!more || budget <= 0)
 			break;
-		budget -= kt4_tree_pop(&s->tree, limit, s->ready);
-		errand->stale_steps += count && count == s->ready->count;
-		count = s->ready->count;
+		if (!kt4_tree_fire(&s->tree, limit, s->ready, errand->wanted, &budget))
+			errand->stale_steps += !!s->ready->count;
 	}
-	if (count != before) {
+	if (s->ready->count != before) {
 		s->news = true;
 		set_floor(s, limit);
 	}
@@ -254,15 +253,16 @@ bool kt4_schedule_step(struct kt4_schedule *s, __s64 now)
 
 static void publish_ready(struct kt4_schedule *s)
 {
+	const struct ktimer4_candidate *event = s->ready->events, *end = event + s->ready->count;
 	struct ktimer4_board *board = s->tree.board;
 
 	/* A reader that finds the same batch before and after has read no mixture. */
 	s->batch = (s->batch | KTIMER4_BATCH_COUNT) + 1;
 	kt4_store(&board->batch, s->batch);
 	kt4_order_stores();
-	for (unsigned int i = 0; i < s->ready->count; i++) {
-		kt4_store(&board->ready[i].when, s->ready->events[i].when);
-		kt4_store(&board->ready[i].slot, s->ready->events[i].slot);
+	for (struct ktimer4_candidate *to = board->ready; event < end; event++, to++) {
+		kt4_store(&to->when, event->when);
+		kt4_store(&to->slot, event->slot);
 	}
 	kt4_order_stores();
 	s->batch += s->ready->count;

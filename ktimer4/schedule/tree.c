@@ -31,9 +31,6 @@
 #define LEAF_SLOTS	KTIMER4_LEAF_SLOTS
 #define UNROLLED	_Pragma("GCC unroll 16")
 
-/* The key of the latest deadline that can come due. Idle and fired slots have lesser ones. */
-#define KEY_LATEST	(KTIMER4_FIRED + 2)
-
 /* What a step costs, in scans of a leaf, beside the leaves that it scans. */
 #define PATH_COST	3
 
@@ -54,7 +51,7 @@ static __always_inline void node_put(__u64 *node, struct kt4_bound bound, bool s
 
 static __always_inline bool node_is(const __u64 *node, struct kt4_bound bound, bool solo)
 {
-	return kt4_load(node) == bound.key && (!solo || kt4_load(node + 1) == bound.stamp);
+	return (!solo || kt4_load(node + 1) == bound.stamp) && kt4_load(node) == bound.key;
 }
 
 /* The first of the keys in the group that starts at @node. */
@@ -77,9 +74,9 @@ static __always_inline struct kt4_bound group_first(const __u64 *node, bool solo
 	return first;
 }
 
-/* The key at which a slot counts whose deadline has @key. */
-static __always_inline __u64 slot_key(const struct kt4_tree *tree, const struct ktimer4_slot *slot,
-				      __u64 key)
+/* The time at which a slot counts, less one, if its deadline less one is @time. */
+static __always_inline __u64 slot_time(const struct kt4_tree *tree, const struct ktimer4_slot *slot,
+				       __u64 time)
 {
 	__u64 tag;
 
@@ -87,44 +84,48 @@ static __always_inline __u64 slot_key(const struct kt4_tree *tree, const struct 
 	kt4_order_loads();
 	tag = kt4_load(&slot->tag);
 	if (likely(!(tag & (KTIMER4_TAG_CHAN | KTIMER4_TAG_LATE))))
-		return key;
+		return time;
 	if (tag & KTIMER4_TAG_CHAN)
-		return KT4_KEY_NEVER;
-	return kt4_key_of(kt4_later(-key, kt4_earlier(kt4_load(&slot->key), tree->floor)));
+		return KTIMER4_NEVER;
+	return kt4_later(time, kt4_earlier(kt4_later(kt4_load(&slot->key), 1), tree->floor) - 1);
 }
 
 /*
  * Return the first key among the slots of the leaf that starts at @slot. If @hits is
  * not NULL, the slots that are next in turn are left out, and get a bit there instead:
  * those that have @target's key, and with @solo its stamp or the ones right after.
+ *
+ * Times here are one less than deadlines, and unsigned, so that one comparison passes
+ * over idle and fired slots too. Such a time's complement is its key.
  */
 static __always_inline struct kt4_bound leaf_scan(const struct kt4_tree *tree,
 						  const struct ktimer4_slot *slot,
 						  struct kt4_bound target, unsigned int *hits,
 						  bool solo)
 {
-	struct kt4_bound first = { KEY_LATEST - !solo, ~0ULL };
+	__u64 first = KTIMER4_NEVER - 1, first_stamp = 0;
 
 	UNROLLED
 	for (int i = 0; i < LEAF_SLOTS; i++) {
-		__u64 key = -kt4_load(&slot[i].when), stamp = 0;
+		__u64 time = kt4_load(&slot[i].when) - 1, stamp = 0;
 
-		if (likely(solo ? key < first.key : key <= first.key))
+		if (likely(solo ? time > first : time >= first))
 			continue;
 		if (solo) {
 			stamp = kt4_load(&slot[i].key);
-			if (key == first.key && stamp >= first.stamp)
+			if (time == first && stamp >= first_stamp)
 				continue;
 		}
-		key = slot_key(tree, &slot[i], key);
-		if (hits && key == target.key && (!solo || stamp == target.stamp)) {
+		time = slot_time(tree, &slot[i], time);
+		if (hits && time == ~target.key && (!solo || stamp == target.stamp)) {
 			*hits |= 1U << i;
 			target.stamp++;
-		} else if (key > first.key || (solo && key == first.key && stamp < first.stamp)) {
-			first = (struct kt4_bound){ key, stamp };
+		} else if (time < first || (solo && time == first && stamp < first_stamp)) {
+			first = time;
+			first_stamp = stamp;
 		}
 	}
-	return first.key < KEY_LATEST || (solo && !~first.stamp) ? never : first;
+	return (struct kt4_bound){ first == KTIMER4_NEVER - 1 ? KT4_KEY_NEVER : ~first, first_stamp };
 }
 
 static noinline struct kt4_bound solo_leaf_first(const struct kt4_tree *tree, __u32 leaf)
@@ -182,18 +183,16 @@ static __always_inline struct kt4_bound leaf_fire(const struct kt4_tree *tree, _
 	return first;
 }
 
-/*
- * Give true keys to those leaves of the group at @pos that are due by @horizon, but
- * for the ones in @done. Returns @done with a bit for each.
- */
+/* Give true keys to the leaves of group @pos that are due by @horizon. Returns a bit for each. */
 static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, unsigned long pos,
-						__s64 horizon, unsigned int done, bool solo)
+						__s64 horizon, bool solo)
 {
 	__u64 *group = kt4_tree_node(tree, pos, solo);
 	unsigned int due = 0, left;
 
+	UNROLLED
 	for (int i = 0; i < FANOUT; i++) {
-		if (kt4_load(group + (i << solo)) < kt4_key_of(horizon) || done & 1U << i)
+		if (kt4_load(group + (i << solo)) < kt4_key_of(horizon))
 			continue;
 		/* A visit that interrupts one thread's mending must still find the leaf. */
 		if (!solo || pos + i >= tree->ends[0])
@@ -212,66 +211,72 @@ static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, uns
 		else
 			kt4_store(group + i, shared_leaf_first(tree, leaf, horizon));
 	}
-	return done | due;
+	return due;
+}
+
+/* Where a step has got to. */
+struct place {
+	unsigned long pos;
+	const __u32 *end;		/* of its level */
+};
+
+static __always_inline struct place top_of(const struct kt4_tree *tree)
+{
+	return (struct place){ tree->top, &tree->ends[tree->height - 1] };
 }
 
 /*
- * Follow the first key down, and return its leaf's position with that leaf's key in
- * *@target. If the trail ends sooner, return the complement of its last group's position.
+ * From the group @at, follow @target down. Returns true with @at a leaf, or false if the
+ * trail ends sooner, with @at the last group.
  */
-static __always_inline long descend(const struct kt4_tree *tree, struct kt4_bound *target,
-				    bool solo)
+static __always_inline bool descend(const struct kt4_tree *tree, struct place *at,
+				    struct kt4_bound target, bool solo)
 {
-	const __u32 *end = &tree->ends[tree->height - 1];
-	unsigned long group = tree->top, pos;
-
-	for (;; end--) {
-		__u64 *node = kt4_tree_node(tree, group, solo), key = 0;
+	for (;; at->pos = kt4_node_children(at->pos), at->end--) {
+		const __u64 *group = kt4_tree_node(tree, at->pos, solo);
+		unsigned long pos = at->pos;
 		int i;
 
 		UNROLLED
 		for (i = 0; i < FANOUT; i++) {
-			key = kt4_load(node + (i << solo));
-			if (solo ? node_is(node + 2 * i, *target, true) : key >= target->key)
+			if (solo ? node_is(group + 2 * i, target, true) :
+				   kt4_load(group + i) >= target.key)
 				break;
 		}
 		if (unlikely(i == FANOUT))
-			return ~group;
-		pos = group + i;
-		if (unlikely(pos >= *end)) {
-			node_put(node + (i << solo), never, solo);
-			return ~group;
+			return false;
+		pos += i;
+		if (unlikely(pos >= *at->end)) {
+			node_put(kt4_tree_node(tree, pos, solo), never, solo);
+			return false;
 		}
-		pos = kt4_nospec(pos, *end);
-		if (!solo)
-			target->key = key;
-		if (end == tree->ends)
-			return pos;
-		group = kt4_node_children(pos);
+		at->pos = kt4_nospec(pos, *at->end);
+		if (at->end == tree->ends)
+			return true;
 	}
 }
 
-/* Recompute the keys above the group at @pos, as far as they change. */
-static __always_inline void ascend(struct kt4_tree *tree, unsigned long pos, bool solo)
+/* Recompute the keys above the group @at, which ends up as the last one that has changed. */
+static __always_inline void ascend(struct kt4_tree *tree, struct place *at, bool solo)
 {
-	const __u64 *group = kt4_tree_node(tree, pos, solo);
-	struct kt4_bound first;
+	const __u64 *group = kt4_tree_node(tree, at->pos, solo);
 
-	for (;;) {
+	for (;; at->end++) {
+		struct kt4_bound first = group_first(group, solo);
+		unsigned long pos = kt4_node_parent(at->pos);
 		__u64 *parent;
 
-		first = group_first(group, solo);
-		if (pos == tree->top)
-			break;
-		pos = kt4_node_parent(pos);
+		if (at->pos == tree->top) {
+			tree->first = first;
+			return;
+		}
 		parent = kt4_tree_node(tree, pos, solo);
 		if (node_is(parent, first, solo))
 			return;
 		node_put(parent, first, solo);
+		at->pos = pos & -FANOUT;
 		group = parent - (pos % FANOUT << solo);
-		pos -= pos % FANOUT;
 	}
-	tree->first = first;
 }
 
 static void cover(__u64 *node, __u64 key)
@@ -308,90 +313,109 @@ static __always_inline __u64 step_begin(const struct kt4_tree *tree, bool solo)
 	return climbs;
 }
 
-/* End a step that has changed the @leaves of the group at @pos. Returns its cost. */
-static __always_inline unsigned int step_end(struct kt4_tree *tree, unsigned long pos,
-					     unsigned int leaves, __u64 climbs, bool solo)
+/* End a step that has changed the @leaves of the group @at. */
+static __always_inline void step_end(struct kt4_tree *tree, struct place *at, unsigned int leaves,
+				     __u64 climbs, bool solo)
 {
-	unsigned int cost = PATH_COST;
+	unsigned long group = at->pos;
 
-	ascend(tree, pos, solo);
-	if (!solo) {
-		kt4_barrier();
-		if (unlikely(climbs & KTIMER4_CLIMBING || climbs != kt4_load(&tree->board->climbs)))
-			look_again(tree, pos, leaves);
-	}
-	for (; leaves; leaves &= leaves - 1)
-		cost++;
-	return cost;
-}
-
-static __always_inline unsigned int pop(struct kt4_tree *tree, __s64 horizon,
-					struct kt4_ready *ready, bool solo)
-{
-	__u64 climbs = step_begin(tree, solo), *node;
-	unsigned int count = ready->count, leaves = 0;
-	struct kt4_bound target = tree->first;
-	long pos = descend(tree, &target, solo);
-
-	if (unlikely(pos < 0)) {
-		pos = ~pos;
-	} else {
-		node = kt4_tree_node(tree, pos, solo);
-		if (!solo) {
-			kt4_store(node, KT4_KEY_NEVER);
-			kt4_barrier();
-		}
-		node_put(node, leaf_fire(tree, pos - tree->first_leaf, target, horizon, ready, solo),
-			 solo);
-		leaves = 1U << (unsigned long)pos % FANOUT;
-		pos &= -FANOUT;
-		/* Stale keys come in herds, and one path serves all the leaves of a group. */
-		if (unlikely(ready->count == count))
-			leaves = leaves_mend(tree, pos, horizon, leaves, solo);
-	}
-	return step_end(tree, pos, leaves, climbs, solo);
-}
-
-/**
- * kt4_tree_pop() - fire the first timer, or else mend stale keys around it
- * @tree: the tree, whose first key is due
- * @horizon: keys up to this time are due
- * @ready: receives the slots that fire, and must have room for one
- *
- * Return: what the step cost, in scans of a leaf.
- */
-unsigned int kt4_tree_pop(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready)
-{
-	return tree->solo ? pop(tree, horizon, ready, true) : pop(tree, horizon, ready, false);
+	ascend(tree, at, solo);
+	if (solo)
+		return;
+	kt4_barrier();
+	if (unlikely(climbs & KTIMER4_CLIMBING || climbs != kt4_load(&tree->board->climbs)))
+		look_again(tree, group, leaves);
 }
 
 static __always_inline unsigned int mend(struct kt4_tree *tree, unsigned long pos, __s64 horizon,
 					 bool solo)
 {
 	__u64 climbs = step_begin(tree, solo);
-	unsigned int leaves = 0;
+	struct place at = { pos, tree->ends };
+	unsigned int leaves = 0, cost = PATH_COST;
 
 	if (pos >= tree->first_leaf)
-		leaves = leaves_mend(tree, pos, horizon, 0, solo);
-	return step_end(tree, pos, leaves, climbs, solo);
+		leaves = leaves_mend(tree, pos, horizon, solo);
+	step_end(tree, &at, leaves, climbs, solo);
+	for (; leaves; leaves &= leaves - 1)
+		cost++;
+	return cost;
 }
 
-/* Mend the keys above @group, and if it is one of leaves, those of them up to @horizon. */
+/*
+ * Mend the keys above @group, and if it is one of leaves, those of them up to @horizon.
+ * Returns what that cost, in scans of a leaf.
+ */
 unsigned int kt4_tree_mend(struct kt4_tree *tree, __u32 group, __s64 horizon)
 {
 	return tree->solo ? mend(tree, group, horizon, true) : mend(tree, group, horizon, false);
+}
+
+static __always_inline bool fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready,
+				 unsigned int wanted, int *budget, bool solo)
+{
+	struct place at = top_of(tree);
+	unsigned long group;
+	unsigned int count;
+
+	do {
+		__u64 climbs = step_begin(tree, solo), *node;
+		bool found = descend(tree, &at, tree->first, solo);
+		unsigned int leaf = at.pos - tree->first_leaf;
+
+		count = ready->count;
+		group = at.pos & -FANOUT;
+		if (unlikely(!found))
+			break;
+		node = kt4_tree_node(tree, at.pos, solo);
+		if (!solo) {
+			kt4_store(node, KT4_KEY_NEVER);
+			kt4_barrier();
+		}
+		node_put(node, leaf_fire(tree, leaf, tree->first, horizon, ready, solo), solo);
+		at.pos = group;
+		/* A tie in another leaf stops the ascent, and is then found from there. */
+		step_end(tree, &at, 1U << leaf % FANOUT, climbs, solo);
+		*budget -= PATH_COST + 1;
+	} while (ready->count != count && ready->count < wanted && *budget > 0 &&
+		 tree->first.key >= kt4_key_of(horizon));
+
+	if (likely(ready->count != count))
+		return true;
+	/* Stale keys come in herds, and one path serves all the leaves of a group. */
+	*budget -= kt4_tree_mend(tree, group, horizon);
+	return false;
+}
+
+/**
+ * kt4_tree_fire() - fire timers in order, up to the first stale key
+ * @tree: the tree, whose first key is due
+ * @horizon: keys up to this time are due
+ * @ready: receives the slots that fire, and must have room for one
+ * @wanted: it stops once @ready holds this many
+ * @budget: or once it has used this up, in scans of a leaf
+ *
+ * Return: false if it has stopped at a stale key, and mended the keys around it.
+ */
+bool kt4_tree_fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready,
+		   unsigned int wanted, int *budget)
+{
+	return tree->solo ? fire(tree, horizon, ready, wanted, budget, true) :
+			    fire(tree, horizon, ready, wanted, budget, false);
 }
 
 /* Mend the first key, which must not be "never". Returns its leaf if it was true, or -1. */
 int kt4_tree_mend_first(struct kt4_tree *tree)
 {
 	struct kt4_bound target = tree->first;
-	long pos = tree->solo ? descend(tree, &target, true) : descend(tree, &target, false);
+	struct place at = top_of(tree);
+	bool found = tree->solo ? descend(tree, &at, target, true) :
+				  descend(tree, &at, target, false);
 
-	kt4_tree_mend(tree, pos < 0 ? ~pos : pos & -FANOUT, kt4_time_of(target.key));
-	if (pos < 0 || !node_is(kt4_tree_node(tree, pos, tree->solo), target, tree->solo))
+	kt4_tree_mend(tree, at.pos & -FANOUT, kt4_time_of(target.key));
+	if (!found || !node_is(kt4_tree_node(tree, at.pos, tree->solo), target, tree->solo))
 		return -1;
-	return pos - tree->first_leaf;
+	return at.pos - tree->first_leaf;
 }
 
 /* Read the first key afresh. */

@@ -131,7 +131,8 @@ int kt4_tree_provide(const struct kt4_tree *tree, __u32 slots, kt4_provide_fn *p
 void kt4_tree_resize(struct kt4_tree *tree, __u32 slots);
 void kt4_tree_grow(struct kt4_tree *tree, __u32 slots);
 void kt4_tree_look(struct kt4_tree *tree);
-unsigned int kt4_tree_pop(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready);
+bool kt4_tree_fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready,
+		   unsigned int wanted, int *budget);
 unsigned int kt4_tree_mend(struct kt4_tree *tree, __u32 group, __s64 horizon);
 int kt4_tree_mend_first(struct kt4_tree *tree);
 

@@ -39,7 +39,8 @@ void kt4__claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
 }
 
 /* The back end leaves a fired word alone, so the lock is enough to keep it still. */
-bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_event *event)
+static __always_inline bool claim_locked(struct kt4_queue *q, kt4_id id, __u64 when,
+					 struct kt4_event *event)
 {
 	uint32_t number = id_number(q, id);
 	__u64 tag;
@@ -52,6 +53,11 @@ bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_even
 	}
 	claim_unlock(q, id, tag, when, event);
 	return true;
+}
+
+bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_event *event)
+{
+	return claim_locked(q, id, when, event);
 }
 
 static inline struct ktimer4_candidate candidate_at(const struct ktimer4_board *board, __u64 cursor)
@@ -78,44 +84,70 @@ unsigned int kt4__candidates(const struct kt4_queue *q, struct ktimer4_candidate
 	return load(&board->batch) == *batch ? count : 0;
 }
 
-/* Try the candidate at the cursor. Returns 1 with its event, 0 if it has none, or -ENOENT. */
-static __always_inline int try_next(struct kt4_queue *q, struct kt4_event *event, bool solo)
+/* Returns false if there is no candidate at the cursor, or if its batch has just gone. */
+static inline bool next_candidate(const struct kt4_queue *q, struct ktimer4_candidate *found,
+				  __u64 *cursor, __u64 *batch)
 {
 	const struct ktimer4_board *board = q->board;
-	__u64 batch = load_acquire(&board->batch), cursor = cursor_in(q, batch);
-	struct ktimer4_candidate found;
-	bool claimed;
 
-	if (unlikely(cursor >= batch))
-		return -ENOENT;
-	found = candidate_at(board, cursor);
-	if (unlikely(load(&board->batch) != batch))
-		return 0;
-	claimed = claim(q, found.slot, load_acquire(&q->slots[found.slot].tag), found.when, event,
-			solo);
-	cursor_move(q, cursor + 1, batch);
-	return claimed;
+	*batch = load_acquire(&board->batch);
+	*cursor = cursor_in(q, *batch);
+	if (unlikely(*cursor >= *batch))
+		return false;
+	*found = candidate_at(board, (*cursor)++);
+	return load(&board->batch) == *batch;
 }
 
 static noinline int next_slow(struct kt4_queue *q, struct kt4_event *event, int64_t until)
 {
 	int ret = events_enter(q, until > 0);
+	struct ktimer4_candidate found;
+	__u64 cursor, batch;
 
 	while (ret > 0) {
-		do {
-			ret = !queue_limit(q) ? -ENOENT :
-			      q->solo ? try_next(q, event, true) : try_next(q, event, false);
-		} while (!ret);
-		if (ret > 0)
-			break;
+		while (queue_limit(q) && next_candidate(q, &found, &cursor, &batch)) {
+			bool claimed = claim(q, found.slot, load_acquire(&q->slots[found.slot].tag),
+					     found.when, event, q->solo);
+
+			cursor_move(q, cursor, batch);
+			if (claimed)
+				return 1;
+		}
 		ret = queue_error(q) ?: fetched(q, q->backend->fetch(q, until));
 	}
 	return ret;
 }
 
+static noinline int next_locked(struct kt4_queue *q, struct kt4_event *event, int64_t until,
+				uint32_t number, __u64 when, __u64 cursor)
+{
+	bool claimed = claim_locked(q, tag_id(load(&q->slots[number].tag), number), when, event);
+
+	store(&q->cursor, cursor);
+	return claimed ? 1 : next_slow(q, event, until);
+}
+
+/* The common case needs no stack frame. The last candidate of a batch is left to next_slow(). */
+static __always_inline int next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns,
+				bool solo)
+{
+	struct ktimer4_candidate found;
+	__u64 cursor, batch, tag;
+
+	if (unlikely(!next_candidate(q, &found, &cursor, &batch) || cursor == batch))
+		return next_slow(q, event, until_ns);
+	tag = load_acquire(&q->slots[found.slot].tag);
+	if (unlikely(!claim_fast(q, found.slot, tag, found.when, event, solo)))
+		return next_locked(q, event, until_ns, found.slot, found.when, cursor);
+	store(&q->cursor, cursor);
+	return 1;
+}
+
 int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns)
 {
-	if (likely(fast_or_slow(q, 0, 0, try_next, q, event) > 0))
-		return 1;
+	if (likely(slot_is_lockless(q, 0, false)))
+		return next(q, event, until_ns, false);
+	if (slot_is_lockless(q, 0, true))
+		return next(q, event, until_ns, true);
 	return next_slow(q, event, until_ns);
 }

@@ -49,7 +49,7 @@ static __always_inline bool claim_fast(struct kt4_queue *q, uint32_t number, __u
 static __always_inline bool claim(struct kt4_queue *q, uint32_t number, __u64 tag, __u64 when,
 				  struct kt4_event *event, bool solo)
 {
-	return likely((solo || slot_is_lockless(q, number)) &&
+	return likely((solo || slot_is_lockless(q, number, false)) &&
 		      claim_fast(q, number, tag, when, event, solo)) ||
 	       kt4__claim_slow(q, tag_id(tag, number), when, event);
 }
@@ -72,7 +72,7 @@ static inline void cursor_move(struct kt4_queue *q, __u64 cursor, __u64 batch)
 /* Whether this thread may take @q's events, and it has a board to show them on. */
 static inline bool board_is_open(const struct kt4_queue *q)
 {
-	return slot_is_lockless(q, 0) || slot_is_mine(q, 0);
+	return slot_is_lockless(q, 0, false) || slot_is_lockless(q, 0, true);
 }
 
 /*

@@ -18,22 +18,24 @@ int kt4__climb_solo(struct kt4_queue *q, uint64_t number, int64_t time, int resu
 /* Keys are negated, so this is one addition. */
 static inline bool key_covers(__u64 key, int64_t time)
 {
-	return __builtin_add_overflow(key, (__u64)time, &key);
+	return key + time < (__u64)time;
 }
 
 /*
  * A leaf's key that is early enough settles it, unless another thread has lowered that
- * key and has yet to reach the alarm. Returns @result, or an error.
+ * key and has yet to reach the alarm. Returns @result, or an error. A full barrier
+ * must have followed the store of the deadline, or if @solo a compiler barrier.
  */
 static __always_inline int cover(struct kt4_queue *q, const struct ktimer4_board *board,
 				 uint64_t number, int64_t time, int result, bool solo)
 {
-	__u64 key = load_seq_cst(&q->leaves[number / KTIMER4_LEAF_SLOTS << solo]);
-
+	if (unlikely(!key_covers(glance(&q->leaves[number / KTIMER4_LEAF_SLOTS << solo]), time)))
+		return (solo ? kt4__climb_solo : kt4__climb_shared)(q, number, time, result);
 	if (solo)
-		return likely(key_covers(key, time)) ? result :
-		       kt4__climb_solo(q, number, time, result);
-	if (likely(key_covers(key, time) && !(uint32_t)load_seq_cst(&board->climbs)))
+		return result;
+	/* The count of a climb is visible before its key is. */
+	kt4_order_loads();
+	if (likely(!(uint32_t)glance(&board->climbs)))
 		return result;
 	return kt4__climb_shared(q, number, time, result);
 }

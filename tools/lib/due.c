@@ -88,5 +88,7 @@ static __always_inline int64_t due_fast(struct kt4_queue *q, bool solo)
 
 int64_t kt4_due(struct kt4_queue *q)
 {
-	return fast_or_slow(q, 0, due_slow(q), due_fast, q);
+	if (unlikely(!board_is_open(q)))
+		return due_slow(q);
+	return q->solo ? due_fast(q, true) : due_fast(q, false);
 }

@@ -79,6 +79,7 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 		return -ENOMEM;
 	memset(q, 0, sizeof(*q));
 	q->solo = options->flags & KT4_ONE_THREAD;
+	q->calls = q->solo ? kt4__solo_calls : kt4__shared_calls;
 
 	/* open() and close() are cancellation points. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);

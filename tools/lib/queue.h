@@ -59,7 +59,17 @@ struct free_list {
 	alignas(64) __u64 stack;
 };
 
+/* The commonest calls, in the form that suits the queue. */
+struct timer_calls {
+	int (*create)(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
+	int (*start)(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id);
+	int (*reset)(struct kt4_queue *q, kt4_id id, int64_t deadline);
+	int (*stop)(struct kt4_queue *q, kt4_id id);
+	int (*delete)(struct kt4_queue *q, kt4_id id);
+};
+
 struct kt4_queue {
+	struct timer_calls calls;
 	struct ktimer4_slot *slots;
 	struct ktimer4_board *board;	/* NULL in a watchdog */
 	__u64 *leaves;			/* the tree's lowest level */
@@ -89,6 +99,7 @@ struct kt4_queue {
 /* kt4_open(), with the further arguments of kt4__module_open(). */
 int kt4__open(struct kt4_queue **result, const struct kt4_options *options, const int *via,
 	      const struct ktimer4_watchdog *watchdog);
+extern const struct timer_calls kt4__shared_calls, kt4__solo_calls;
 /* Make the caller the owner of a solo queue. Returns 0, or -EPERM if another thread is. */
 int kt4__take_over(struct kt4_queue *q);
 #pragma GCC visibility pop
@@ -155,28 +166,21 @@ static inline int64_t queue_clock(const struct kt4_queue *q)
 	return (int64_t)load_acquire(&q->manual_clock) ?: monotonic_now();
 }
 
-/* These three pair with queue_set_limit(). */
+/* Pairs with queue_set_limit(). */
 static inline uint32_t queue_limit(const struct kt4_queue *q)
 {
 	return load_seq_cst(&q->own->limit);
 }
 
-static inline bool slot_is_lockless(const struct kt4_queue *q, uint32_t number)
-{
-	return number < load_seq_cst(&q->own->lockless_limit);
-}
-
-static inline bool slot_is_mine(const struct kt4_queue *q, uint32_t number)
+/* Whether this thread may use slot @number without its lock. */
+static __always_inline bool slot_is_lockless(const struct kt4_queue *q, uint32_t number, bool solo)
 {
 	const struct unforked *own = q->own;
 
-	return load(&own->owner) == __builtin_thread_pointer() && number < load(&own->limit);
+	if (!solo)
+		return number < glance(&own->lockless_limit);
+	return glance(&own->owner) == __builtin_thread_pointer() && number < glance(&own->limit);
 }
-
-/* A call on slot @number: @fast with a last argument that says whether @q is solo, or @slow. */
-#define fast_or_slow(q, number, slow, fast, ...)				\
-	(likely(slot_is_lockless(q, number)) ? fast(__VA_ARGS__, false) :	\
-	 likely(slot_is_mine(q, number)) ? fast(__VA_ARGS__, true) : (slow))
 
 /* Under grow_lock. ThreadSanitizer is told only of the order that locks make. */
 static inline void queue_set_limit(struct kt4_queue *q, uint32_t limit)
@@ -251,10 +255,10 @@ static __always_inline bool slot_swap(struct ktimer4_slot *slot, __u64 old, __u6
 		return compare_swap_pair(slot, old, tag, when, new_tag);
 
 	/* A visit that has fired @old meanwhile has left an event that this takes back. */
-	if (load(&slot->tag) != tag)
+	if (slot->tag != tag)
 		return false;
 	store(&slot->when, when);
-	if (new_tag != tag)
+	if (!__builtin_constant_p(new_tag == tag) || new_tag != tag)
 		store(&slot->tag, new_tag);
 	compiler_barrier();
 	return true;

@@ -32,25 +32,31 @@ static noinline int create_slow(struct kt4_queue *q, uint64_t cookie, kt4_id *id
 	return 0;
 }
 
-static __always_inline int create_fast(struct kt4_queue *q, uint64_t cookie, kt4_id *id,
-				       struct free_list *list, __u64 stack, bool solo)
+/* Take a slot off this thread's free list. Returns false if that needs the slow path. */
+static __always_inline bool take_slot(struct kt4_queue *q, uint64_t *number, bool solo)
 {
-	uint32_t number = free_top(stack);
-	struct ktimer4_slot *slot = &q->slots[number];
+	struct free_list *list = own_free_list(q, solo);
+	__u64 stack = load_acquire(&list->stack);
 
-	if (unlikely(!free_pop(list, stack, slot, solo)))
+	*number = solo ? (uint32_t)stack - 1 : free_top(stack);
+	return likely(slot_is_lockless(q, *number, solo) &&
+		      free_pop(list, stack, &q->slots[*number], solo));
+}
+
+static __always_inline int create(struct kt4_queue *q, uint64_t cookie, kt4_id *id, bool solo)
+{
+	struct ktimer4_slot *slots = q->slots;
+	uint64_t number;
+
+	if (!take_slot(q, &number, solo))
 		return create_slow(q, cookie, id, 0);
-	*id = fill_slot(slot, number, cookie, 0);
+	*id = fill_slot(&slots[number], number, cookie, 0);
 	return 0;
 }
 
 int kt4_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id)
 {
-	struct free_list *list = own_free_list(q, q->solo);
-	__u64 stack = load_acquire(&list->stack);
-
-	return fast_or_slow(q, free_top(stack), create_slow(q, cookie, id, 0),
-			    create_fast, q, cookie, id, list, stack);
+	return q->calls.create(q, cookie, id);
 }
 
 int kt4_create_chan(struct kt4_queue *q, uint64_t cookie, kt4_id *id)
@@ -102,31 +108,43 @@ static noinline int reset_slow(struct kt4_queue *q, kt4_id id, int64_t deadline,
 			       MAX(deadline, 1));
 }
 
-static __always_inline int reset_fast(struct kt4_queue *q, kt4_id id, int64_t deadline,
-				      uint64_t number, bool solo)
+/* The rest of a solo reset that has not simply moved a deadline later. */
+static noinline int reset_finish(struct kt4_queue *q, uint64_t number, int64_t deadline, __u64 old)
 {
-	struct ktimer4_slot *slot = &q->slots[number];
-	const struct ktimer4_board *board = q->board;
-	__u64 old = load(&slot->when), tag = id ^ number;
+	int ret;
 
-	if (unlikely(deadline < load(&board->floor) ||
-		     !slot_swap(slot, old, tag, deadline, tag, solo)))
+	if (likely(deadline >= load(&q->board->floor)))
+		return cover(q, q->board, number, deadline, old != KTIMER4_IDLE, true);
+	ret = kt4__arm_unlock(q, number, q->slots[number].tag, MAX(deadline, 1));
+	return ret < 0 ? ret : old != KTIMER4_IDLE;
+}
+
+static __always_inline int reset(struct kt4_queue *q, kt4_id id, int64_t deadline, bool solo)
+{
+	uint64_t number = id & q->number_mask;
+	const struct ktimer4_board *board = q->board;
+	struct ktimer4_slot *slot = &q->slots[number];
+	__u64 old;
+
+	if (unlikely(!slot_is_lockless(q, number, solo) ||
+		     (!solo && deadline < glance(&board->floor))))
 		return reset_slow(q, id, deadline, 0);
-	if (solo) {
-		store(&slot->key, ++q->stamp);
-		/* The keys covered the old deadline, and still do unless a visit has fired it. */
-		if (likely((int64_t)old <= deadline && (int64_t)old > load(&board->floor)))
-			return 1;
-	}
-	return cover(q, board, number, deadline, old != KTIMER4_IDLE, solo);
+	old = load(&slot->when);
+	if (unlikely(!slot_swap(slot, old, id ^ number, deadline, id ^ number, solo)))
+		return reset_slow(q, id, deadline, 0);
+	if (!solo)
+		return cover(q, board, number, deadline, old != KTIMER4_IDLE, false);
+
+	store(&slot->key, ++q->stamp);
+	/* The keys covered the old deadline, and still do unless a visit has fired it. */
+	if (likely((int64_t)old <= deadline && (int64_t)old > glance(&board->floor)))
+		return 1;
+	return reset_finish(q, number, deadline, old);
 }
 
 int kt4_reset(struct kt4_queue *q, kt4_id id, int64_t deadline_ns)
 {
-	uint64_t number = id & q->number_mask;
-
-	return fast_or_slow(q, number, reset_slow(q, id, deadline_ns, 0),
-			    reset_fast, q, id, deadline_ns, number);
+	return q->calls.reset(q, id, deadline_ns);
 }
 
 int kt4_reset_periodic(struct kt4_queue *q, kt4_id id, int64_t first_ns, int64_t period_ns)
@@ -149,35 +167,35 @@ static noinline int start_slow(struct kt4_queue *q, uint64_t cookie, int64_t dea
 	return create_slow(q, cookie, id, 0) ?: arm_new(q, *id, deadline);
 }
 
-static __always_inline int start_fast(struct kt4_queue *q, uint64_t cookie, int64_t deadline,
-				      kt4_id *id, struct free_list *list, __u64 stack, bool solo)
+static __always_inline int start(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id,
+				 bool solo)
 {
 	const struct ktimer4_board *board = q->board;
-	uint64_t number = free_top(stack);
-	struct ktimer4_slot *slot = &q->slots[number];
-	__u64 tag;
+	struct ktimer4_slot *slot = q->slots;
+	uint64_t number;
+	kt4_id made;
 
-	if (unlikely(deadline < load(&board->floor) || !free_pop(list, stack, slot, solo)))
+	if (!take_slot(q, &number, solo))
 		return start_slow(q, cookie, deadline, id);
-	*id = fill_slot(slot, number, cookie, 0);
-	tag = *id ^ number;
+	slot += number;
+	made = fill_slot(slot, number, cookie, 0);
+	*id = made;
+	if (unlikely(deadline < glance(&board->floor)))
+		return arm_new(q, made, deadline);
 	if (solo) {
 		store(&slot->key, ++q->stamp);
 		store(&slot->when, deadline);
 		compiler_barrier();
-	} else if (unlikely(!compare_swap_pair(slot, KTIMER4_IDLE, tag, deadline, tag))) {
-		return arm_new(q, *id, deadline);
+	} else if (unlikely(!compare_swap_pair(slot, KTIMER4_IDLE, made ^ number, deadline,
+					       made ^ number))) {
+		return arm_new(q, made, deadline);
 	}
 	return cover(q, board, number, deadline, 0, solo);
 }
 
 int kt4_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline_ns, kt4_id *id)
 {
-	struct free_list *list = own_free_list(q, q->solo);
-	__u64 stack = load_acquire(&list->stack);
-
-	return fast_or_slow(q, free_top(stack), start_slow(q, cookie, deadline_ns, id),
-			    start_fast, q, cookie, deadline_ns, id, list, stack);
+	return q->calls.start(q, cookie, deadline_ns, id);
 }
 
 int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie)
@@ -213,21 +231,23 @@ static noinline int stop_slow(struct kt4_queue *q, kt4_id id)
 	return old != KTIMER4_IDLE;
 }
 
-static __always_inline int stop_fast(struct kt4_queue *q, kt4_id id, uint64_t number, bool solo)
+static __always_inline int stop(struct kt4_queue *q, kt4_id id, bool solo)
 {
+	uint64_t number = id & q->number_mask;
 	struct ktimer4_slot *slot = &q->slots[number];
-	__u64 old = load(&slot->when), tag = id ^ number;
+	__u64 old;
 
-	if (unlikely(!slot_swap(slot, old, tag, KTIMER4_IDLE, tag, solo)))
+	if (unlikely(!slot_is_lockless(q, number, solo)))
+		return stop_slow(q, id);
+	old = load(&slot->when);
+	if (unlikely(!slot_swap(slot, old, id ^ number, KTIMER4_IDLE, id ^ number, solo)))
 		return stop_slow(q, id);
 	return old != KTIMER4_IDLE;
 }
 
 int kt4_stop(struct kt4_queue *q, kt4_id id)
 {
-	uint64_t number = id & q->number_mask;
-
-	return fast_or_slow(q, number, stop_slow(q, id), stop_fast, q, id, number);
+	return q->calls.stop(q, id);
 }
 
 int kt4__delete_unlock(struct kt4_queue *q, uint32_t number, __u64 tag)
@@ -252,13 +272,16 @@ static noinline int delete_slow(struct kt4_queue *q, kt4_id id)
 	return slot_lock(q, id, &tag) ?: kt4__delete_unlock(q, id_number(q, id), tag);
 }
 
-static __always_inline int delete_fast(struct kt4_queue *q, kt4_id id, uint64_t number, bool solo)
+static __always_inline int delete(struct kt4_queue *q, kt4_id id, bool solo)
 {
+	uint64_t number = id & q->number_mask;
 	struct ktimer4_slot *slot = &q->slots[number];
-	__u64 old = load(&slot->when), freed = tag_freed(q, id);
+	__u64 old, freed = tag_freed(q, id);
 
-	if (unlikely(freed <= TAG_FLAGS ||
-		     !slot_swap(slot, old, id ^ number, KTIMER4_IDLE, freed, solo)))
+	if (unlikely(!slot_is_lockless(q, number, solo) || freed <= TAG_FLAGS))
+		return delete_slow(q, id);
+	old = load(&slot->when);
+	if (unlikely(!slot_swap(slot, old, id ^ number, KTIMER4_IDLE, freed, solo)))
 		return delete_slow(q, id);
 	free_push(q, number, slot, solo);
 	return old != KTIMER4_IDLE;
@@ -266,10 +289,36 @@ static __always_inline int delete_fast(struct kt4_queue *q, kt4_id id, uint64_t 
 
 int kt4_delete(struct kt4_queue *q, kt4_id id)
 {
-	uint64_t number = id & q->number_mask;
-
-	return fast_or_slow(q, number, delete_slow(q, id), delete_fast, q, id, number);
+	return q->calls.delete(q, id);
 }
+
+#define DEFINE_CALLS(kind, solo)								\
+static int kind##_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id)			\
+{												\
+	return create(q, cookie, id, solo);							\
+}												\
+static int kind##_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id)	\
+{												\
+	return start(q, cookie, deadline, id, solo);						\
+}												\
+static int kind##_reset(struct kt4_queue *q, kt4_id id, int64_t deadline)			\
+{												\
+	return reset(q, id, deadline, solo);							\
+}												\
+static int kind##_stop(struct kt4_queue *q, kt4_id id)						\
+{												\
+	return stop(q, id, solo);								\
+}												\
+static int kind##_delete(struct kt4_queue *q, kt4_id id)					\
+{												\
+	return delete(q, id, solo);								\
+}												\
+const struct timer_calls kt4__##kind##_calls = {						\
+	kind##_create, kind##_start, kind##_reset, kind##_stop, kind##_delete			\
+}
+
+DEFINE_CALLS(shared, false);
+DEFINE_CALLS(solo, true);
 
 static int arm_one(struct kt4_queue *q, struct kt4_arm *arm)
 {
