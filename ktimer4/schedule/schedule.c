@@ -20,8 +20,6 @@
 #define AHEAD_NS		1024
 #define SLICE_NS		40000
 #define PAUSE_NS		20000
-/* How many groups of leaves a sweep passes over for the cost of one scan. */
-#define SKIPS_PER_SCAN		8
 
 /* After this many lowerings in a row, an alarm that is this far off is set early. */
 #define LOWERINGS		16
@@ -96,7 +94,7 @@ static bool sweep_is_near(const struct kt4_schedule *s, __s64 now)
 {
 	__s64 start = sweep_start(s);
 
-	return s->sweep_pos || (start != KTIMER4_NEVER && start - ahead(s) / 2 <= now);
+	return s->sweep_pos || (start != KTIMER4_NEVER && start - ahead(s) / 16 <= now);
 }
 
 static void sweep_begin(struct kt4_schedule *s, __s64 horizon)
@@ -107,19 +105,12 @@ static void sweep_begin(struct kt4_schedule *s, __s64 horizon)
 
 static void sweep_round(struct kt4_schedule *s, __s64 now)
 {
-	struct kt4_tree *tree = &s->tree;
-	int budget = ROUND_COST * SKIPS_PER_SCAN;
 	__u32 pos;
 
 	if (!s->sweep_pos)
 		sweep_begin(s, kt4_after_by(now, ahead(s)));
-	for (pos = s->sweep_pos - 1; pos < tree->ends[0] && budget > 0; pos += KTIMER4_FANOUT) {
-		budget--;
-		if (tree->height == 1 || kt4_key_of(s->swept) <=
-		    kt4_load(kt4_tree_node(tree, kt4_node_parent(pos), tree->solo)))
-			budget -= kt4_tree_mend(tree, pos, s->swept) * SKIPS_PER_SCAN;
-	}
-	s->sweep_pos = pos < tree->ends[0] ? pos + 1 : 0;
+	pos = kt4_tree_sweep(&s->tree, s->sweep_pos - 1, s->swept, ROUND_COST);
+	s->sweep_pos = pos < s->tree.ends[0] ? pos + 1 : 0;
 	s->next_slice = kt4_after_by(now, PAUSE_NS);
 	s->rung = true;
 }
@@ -211,7 +202,7 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 
 	if (s->ready->count) {
 		/* A program whose visits all find events must sweep too. */
-		if (!errand->slice_end && sweep_start(s) <= now)
+		if (!errand->slice_end && sweep_start(s) <= now - ahead(s) / 16)
 			sweep_round(s, now);
 		return false;
 	}
@@ -223,7 +214,8 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 		}
 		s->next_slice = kt4_after_by(now, PAUSE_NS);
 	} else if (s->rung || s->alarm <= now) {
-		mend_first(tree, ROUND_COST / 4);
+		if (kt4_tree_first(tree) > s->swept)
+			mend_first(tree, ROUND_COST / 4);
 		alarm_reset(s);
 		s->rung = false;
 	}

@@ -33,6 +33,8 @@
 
 /* What a step costs, in scans of a leaf, beside the leaves that it scans. */
 #define PATH_COST	3
+/* How many keys a sweep passes over for the cost of one scan. */
+#define KEYS_PER_SCAN	8
 
 static const struct kt4_bound never = { KT4_KEY_NEVER, 0 };
 
@@ -346,9 +348,40 @@ static __always_inline unsigned int mend(struct kt4_tree *tree, unsigned long po
  * Mend the keys above @group, and if it is one of leaves, those of them up to @horizon.
  * Returns what that cost, in scans of a leaf.
  */
-unsigned int kt4_tree_mend(struct kt4_tree *tree, __u32 group, __s64 horizon)
+static noinline unsigned int mend_group(struct kt4_tree *tree, __u32 group, __s64 horizon)
 {
 	return tree->solo ? mend(tree, group, horizon, true) : mend(tree, group, horizon, false);
+}
+
+/* Whether the tree has a key on @level above the leaf at @pos, and that is after @horizon. */
+static __always_inline bool later_above(const struct kt4_tree *tree, unsigned long pos,
+					unsigned int level, __s64 horizon)
+{
+	if (level >= tree->height)
+		return false;
+	while (level--)
+		pos = kt4_node_parent(pos);
+	return kt4_load(kt4_tree_node(tree, pos, tree->solo)) < kt4_key_of(horizon);
+}
+
+/*
+ * Mend the keys up to @horizon, from the leaves of @group on, for about @budget scans of a
+ * leaf. Returns the group at which to go on, which is past the last leaf at the end.
+ */
+__u32 kt4_tree_sweep(struct kt4_tree *tree, __u32 group, __s64 horizon, int budget)
+{
+	const unsigned int span = FANOUT * FANOUT;
+
+	for (budget *= KEYS_PER_SCAN; group < tree->ends[0] && budget > 0; budget--) {
+		if ((group - tree->first_leaf) % span == 0 && later_above(tree, group, 2, horizon)) {
+			group += span;
+			continue;
+		}
+		if (!later_above(tree, group, 1, horizon))
+			budget -= mend_group(tree, group, horizon) * KEYS_PER_SCAN;
+		group += FANOUT;
+	}
+	return group;
 }
 
 static __always_inline bool fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready,
@@ -383,7 +416,7 @@ static __always_inline bool fire(struct kt4_tree *tree, __s64 horizon, struct kt
 	if (likely(ready->count != count))
 		return true;
 	/* Stale keys come in herds, and one path serves all the leaves of a group. */
-	*budget -= kt4_tree_mend(tree, group, horizon);
+	*budget -= mend_group(tree, group, horizon);
 	return false;
 }
 
@@ -412,7 +445,7 @@ int kt4_tree_mend_first(struct kt4_tree *tree)
 	bool found = tree->solo ? descend(tree, &at, target, true) :
 				  descend(tree, &at, target, false);
 
-	kt4_tree_mend(tree, at.pos & -FANOUT, kt4_time_of(target.key));
+	mend_group(tree, at.pos & -FANOUT, kt4_time_of(target.key));
 	if (!found || !node_is(kt4_tree_node(tree, at.pos, tree->solo), target, tree->solo))
 		return -1;
 	return at.pos - tree->first_leaf;
@@ -470,5 +503,5 @@ void kt4_tree_grow(struct kt4_tree *tree, __u32 slots)
 	kt4_store(&tree->board->top, tree->top);
 	kt4_barrier();
 	if (old_top != tree->top)
-		kt4_tree_mend(tree, old_top, 1);
+		mend_group(tree, old_top, 1);
 }

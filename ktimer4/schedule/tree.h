@@ -133,7 +133,7 @@ void kt4_tree_grow(struct kt4_tree *tree, __u32 slots);
 void kt4_tree_look(struct kt4_tree *tree);
 bool kt4_tree_fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready,
 		   unsigned int wanted, int *budget);
-unsigned int kt4_tree_mend(struct kt4_tree *tree, __u32 group, __s64 horizon);
+__u32 kt4_tree_sweep(struct kt4_tree *tree, __u32 group, __s64 horizon, int budget);
 int kt4_tree_mend_first(struct kt4_tree *tree);
 
 #endif /* KT4_TREE_H */
