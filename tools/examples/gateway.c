@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * An echo server with several threads and one queue.  Each connection has a
- * read deadline, a write deadline and a heartbeat.
+ * An echo server with an event loop and a one-thread queue in each of its threads.
+ * Each connection has a read deadline, a write deadline and a heartbeat.
  *
  *	cc -pthread gateway.c -o gateway $(pkg-config --cflags --libs ktimer4)
  *	./gateway [-v] [-p PORT] [-t THREADS] [-r MS] [-w MS] [-b MS]
@@ -23,17 +23,15 @@
  * SIGTERM the server closes every connection, prints its counts and exits with
  * 0.  It takes as many connections as the hard limit on open files allows.
  *
- * One thread owns each connection, and only that thread frees it.  Any thread
- * may run its timers' handlers, so a handler that wants it gone just shuts its
- * socket down.  The owner sees that, and waits out the handlers with
- * kt4_delete_sync().  No lock is needed.
+ * A connection stays with the thread that accepted it, so nothing is locked.  A
+ * round of the loop reads the clock once, serves the sockets that are ready, and
+ * then the timers that are due.
  */
 #define _GNU_SOURCE
 #include <err.h>
 #include <errno.h>
 #include <ktimer4.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -52,13 +50,15 @@
 #define MAX_THREADS	64
 #define BATCH		64
 
-struct worker {
+struct loop {
 	pthread_t thread;
 	int epoll;
+	struct kt4_queue *timers;
+	kt4_id resume;		/* ends a pause in accepting; its cookie is 0 */
+	int64_t now;		/* as of the last wake-up */
 };
 
 struct connection {
-	const struct worker *owner;
 	int fd;
 	bool writing;		/* an echo is held up */
 	kt4_id read_deadline, write_deadline, heartbeat;
@@ -79,7 +79,7 @@ static struct {
 	atomic_long admitted, closed, missed_reads, missed_writes, heartbeats;
 } counts;
 
-static struct kt4_queue *timers;
+static int listener;
 /* Nobody reads this, so once a signal has come, every thread finds it ready. */
 static int quit_fd;
 
@@ -90,63 +90,72 @@ static int check(int result, const char *what)
 	return result;
 }
 
-static int watch(const struct worker *worker, int operation, int fd, uint32_t events, void *source)
+static int watch(const struct loop *loop, int operation, int fd, uint32_t events, void *source)
 {
 	struct epoll_event event = { .events = events, .data.ptr = source };
 
-	return epoll_ctl(worker->epoll, operation, fd, &event);
+	return epoll_ctl(loop->epoll, operation, fd, &event);
 }
 
-/* This may run on any thread, beside the owner and the connection's other handlers. */
-static void on_timer(void *unused, const struct kt4_event *event)
+static void start_accepting(const struct loop *loop)
 {
-	const struct connection *c = (void *)(uintptr_t)event->cookie;
-	bool reading = event->id == c->read_deadline;
-
-	(void)unused;
-	if (event->id == c->heartbeat) {
-		/* A peer whose socket is full goes without. */
-		if (send(c->fd, "", 1, MSG_NOSIGNAL) == 1)
-			counts.heartbeats++;
-		return;
-	}
-
-	shutdown(c->fd, SHUT_RDWR);
-	atomic_fetch_add(reading ? &counts.missed_reads : &counts.missed_writes, 1);
-	if (options.verbose)
-		printf("missed a %s deadline: hung up %lld us after it\n",
-		       reading ? "read" : "write",
-		       (long long)(kt4_now() - event->deadline_ns) / 1000);
+	if (watch(loop, EPOLL_CTL_ADD, listener, EPOLLIN | EPOLLEXCLUSIVE, &listener))
+		err(1, "epoll_ctl");
 }
 
-/* The timers go first, or a handler could use the descriptor after its number is reused. */
-static void hang_up(struct connection *c)
+/* Once a timer is deleted its handler is not run, even if it is due. */
+static void hang_up(const struct loop *loop, struct connection *c)
 {
 	/* These give -ENOENT for a timer that admit() could not create. */
-	kt4_delete_sync(timers, c->read_deadline);
-	kt4_delete_sync(timers, c->write_deadline);
-	kt4_delete_sync(timers, c->heartbeat);
+	kt4_delete(loop->timers, c->read_deadline);
+	kt4_delete(loop->timers, c->write_deadline);
+	kt4_delete(loop->timers, c->heartbeat);
 	close(c->fd);
 	free(c);
 	counts.closed++;
 }
 
-/* For most packets this only moves the read deadline later, with no system call. */
-static int await(struct connection *c, bool writing)
+static void miss_deadline(const struct loop *loop, struct connection *c, int64_t deadline)
+{
+	bool writing = c->writing;
+
+	/* A close would reset a connection that has unread data. */
+	shutdown(c->fd, SHUT_RDWR);
+	atomic_fetch_add(writing ? &counts.missed_writes : &counts.missed_reads, 1);
+	if (options.verbose)
+		printf("missed a %s deadline: hung up %lld us after it\n",
+		       writing ? "write" : "read", (long long)(kt4_now() - deadline) / 1000);
+	hang_up(loop, c);
+}
+
+static void on_timer(void *loop, const struct kt4_event *event)
+{
+	struct connection *c = (void *)(uintptr_t)event->cookie;
+
+	if (!c)
+		start_accepting(loop);
+	else if (event->id != c->heartbeat)
+		miss_deadline(loop, c, event->deadline_ns);
+	else if (send(c->fd, "", 1, MSG_NOSIGNAL) == 1)	/* a full socket goes without */
+		counts.heartbeats++;
+}
+
+/* For most packets this only moves the read deadline later, with no lock or system call. */
+static int await(const struct loop *loop, struct connection *c, bool writing)
 {
 	kt4_id deadline = writing ? c->write_deadline : c->read_deadline;
 	int64_t limit_ns = writing ? options.write_ns : options.read_ns;
 
-	check(kt4_reset(timers, deadline, kt4_deadline(limit_ns)), "reset");
+	check(kt4_reset(loop->timers, deadline, loop->now + limit_ns), "reset");
 	if (writing == c->writing)
 		return 0;
 	c->writing = writing;
-	check(kt4_stop(timers, writing ? c->read_deadline : c->write_deadline), "stop");
-	return watch(c->owner, EPOLL_CTL_MOD, c->fd, writing ? EPOLLOUT : EPOLLIN, c);
+	check(kt4_stop(loop->timers, writing ? c->read_deadline : c->write_deadline), "stop");
+	return watch(loop, EPOLL_CTL_MOD, c->fd, writing ? EPOLLOUT : EPOLLIN, c);
 }
 
 /* Data stays in the socket until it is sent, so a slow peer needs no buffer. */
-static int echo(struct connection *c)
+static int echo(const struct loop *loop, struct connection *c)
 {
 	char data[4096];
 	ssize_t sent, size = recv(c->fd, data, sizeof(data), MSG_PEEK);
@@ -158,63 +167,25 @@ static int echo(struct connection *c)
 		return -1;
 	if (sent > 0 && recv(c->fd, data, sent, 0) != sent)
 		return -1;
-	return await(c, sent < size);
+	return await(loop, c, sent < size);
 }
 
-/* A round takes a bounded share of sockets and of timers, so neither can starve the other. */
-static void *serve(void *arg)
+/* The peer may have connected since the loop last read the clock. */
+static int start_timers(const struct loop *loop, struct connection *c)
 {
-	const struct worker *worker = arg;
-
-	for (;;) {
-		struct epoll_event ready[BATCH];
-		int count = epoll_wait(worker->epoll, ready, BATCH, -1);
-
-		if (count < 0 && errno != EINTR)
-			err(1, "epoll_wait");
-		for (int i = 0; i < count; i++) {
-			void *source = ready[i].data.ptr;
-
-			if (source == &quit_fd)
-				return NULL;
-			if (source == timers)
-				check(kt4_dispatch(timers, on_timer, NULL, 0), "dispatch");
-			else if (echo(source))
-				hang_up(source);
-		}
-	}
-}
-
-static void start_worker(struct worker *worker)
-{
-	worker->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (worker->epoll < 0 || watch(worker, EPOLL_CTL_ADD, quit_fd, EPOLLIN, &quit_fd) ||
-	    watch(worker, EPOLL_CTL_ADD, kt4_fd(timers), EPOLLIN | EPOLLEXCLUSIVE, timers))
-		err(1, "epoll");
-	errno = pthread_create(&worker->thread, NULL, serve, worker);
-	if (errno)
-		err(1, "pthread_create");
-}
-
-/* All three ids are stored before a timer is armed, since a handler reads them. */
-static int start_timers(struct connection *c)
-{
-	int64_t every = options.heartbeat_ns;
-	int error = kt4_create(timers, (uintptr_t)c, &c->read_deadline);
+	int64_t now = kt4_now(), every = options.heartbeat_ns;
+	int error = kt4_start(loop->timers, (uintptr_t)c, now + options.read_ns, &c->read_deadline);
 
 	if (!error)
-		error = kt4_create(timers, (uintptr_t)c, &c->write_deadline);
+		error = kt4_create(loop->timers, (uintptr_t)c, &c->write_deadline);
 	if (!error)
-		error = kt4_create(timers, (uintptr_t)c, &c->heartbeat);
-	if (!error)
-		error = kt4_reset(timers, c->read_deadline, kt4_deadline(options.read_ns));
+		error = kt4_create(loop->timers, (uintptr_t)c, &c->heartbeat);
 	if (!error && every)
-		error = kt4_reset_periodic(timers, c->heartbeat, kt4_deadline(every), every);
+		error = kt4_reset_periodic(loop->timers, c->heartbeat, now + every, every);
 	return error;
 }
 
-/* The connection passes to @owner, which may free it even before this returns. */
-static void admit(int fd, const struct worker *owner)
+static void admit(const struct loop *loop, int fd)
 {
 	struct connection *c = malloc(sizeof(*c));
 	int error;
@@ -224,53 +195,98 @@ static void admit(int fd, const struct worker *owner)
 		close(fd);
 		return;
 	}
-	*c = (struct connection){ .owner = owner, .fd = fd };
+	*c = (struct connection){ .fd = fd };
 	counts.admitted++;
 
-	error = start_timers(c);
+	error = start_timers(loop, c);
 	if (error) {
 		warnx("refused a connection: %s", kt4_strerror(error));
-		hang_up(c);
-	} else if (watch(owner, EPOLL_CTL_ADD, fd, EPOLLIN, c)) {
+		hang_up(loop, c);
+	} else if (watch(loop, EPOLL_CTL_ADD, fd, EPOLLIN, c)) {
 		warn("refused a connection");
-		hang_up(c);
+		hang_up(loop, c);
 	}
 }
 
-static void admit_until_quit(int listener, const struct worker *workers)
+static void accept_some(const struct loop *loop)
 {
-	struct pollfd ready[] = { { quit_fd, POLLIN, 0 }, { listener, POLLIN, 0 } };
+	int fd = 0;
 
-	for (;;) {
-		int fd;
-
-		if (poll(ready, 2, -1) < 0 && errno != EINTR)
-			err(1, "poll");
-		if (ready[0].revents)
-			return;
-
+	for (int i = 0; i < BATCH && fd >= 0; i++) {
 		fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-		if (fd >= 0) {
-			admit(fd, &workers[counts.admitted % options.threads]);
-		} else if (errno != EAGAIN) {
-			/* Out of descriptors, most likely.  Let some connections end. */
-			warn("accept");
-			check(kt4_sleep(timers, 100 * MS), "sleep");
-		}
+		if (fd >= 0)
+			admit(loop, fd);
 	}
+	if (fd < 0 && errno != EAGAIN) {
+		/* Out of descriptors, most likely.  Let some connections end. */
+		warn("accept");
+		watch(loop, EPOLL_CTL_DEL, listener, 0, NULL);
+		check(kt4_reset(loop->timers, loop->resume, loop->now + 100 * MS), "reset");
+	}
+}
+
+/* A round takes a bounded share of sockets and of timers, so neither can starve the other. */
+static bool run_round(struct loop *loop)
+{
+	struct epoll_event ready[BATCH];
+	int count = epoll_wait(loop->epoll, ready, BATCH, -1);
+
+	if (count < 0 && errno != EINTR)
+		err(1, "epoll_wait");
+	loop->now = kt4_now();
+	for (int i = 0; i < count; i++) {
+		void *source = ready[i].data.ptr;
+
+		if (source == &quit_fd)
+			return false;
+		if (source == &listener)
+			accept_some(loop);
+		else if (source != loop->timers && echo(loop, source))
+			hang_up(loop, source);
+	}
+	/* Last, since a handler may free a connection that is among those ready. */
+	check(kt4_dispatch_at(loop->timers, on_timer, loop, loop->now), "dispatch");
+	return true;
 }
 
 /* This deletes the connection's other timers too, so the walk meets it only once. */
-static int hang_up_by_timer(void *unused, const struct kt4_timer *timer)
+static int hang_up_by_timer(void *loop, const struct kt4_timer *timer)
 {
-	(void)unused;
-	hang_up((struct connection *)(uintptr_t)timer->cookie);
+	if (timer->cookie)
+		hang_up(loop, (struct connection *)(uintptr_t)timer->cookie);
 	return 0;
+}
+
+static void *serve(void *arg)
+{
+	struct loop *loop = arg;
+
+	check(kt4_create(loop->timers, 0, &loop->resume), "create");
+	while (run_round(loop))
+		;
+	/* The queue knows every connection, so the loop keeps no list of them. */
+	check(kt4_for_each(loop->timers, hang_up_by_timer, loop), "for_each");
+	kt4_close(loop->timers);
+	return NULL;
+}
+
+/* The queue goes to the first thread that makes a timer on it, which is the loop's. */
+static void start_loop(struct loop *loop)
+{
+	check(kt4_open(&loop->timers, &(struct kt4_options){ .flags = KT4_ONE_THREAD }), "open");
+	loop->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (loop->epoll < 0 || watch(loop, EPOLL_CTL_ADD, quit_fd, EPOLLIN, &quit_fd) ||
+	    watch(loop, EPOLL_CTL_ADD, kt4_fd(loop->timers), EPOLLIN, loop->timers))
+		err(1, "epoll");
+	start_accepting(loop);
+	errno = pthread_create(&loop->thread, NULL, serve, loop);
+	if (errno)
+		err(1, "pthread_create");
 }
 
 static int open_listener(void)
 {
-	int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	struct sockaddr_in address = {
 		.sin_family = AF_INET,
 		.sin_port = htons(options.port),
@@ -278,13 +294,12 @@ static int open_listener(void)
 	};
 	socklen_t size = sizeof(address);
 
-	if (listener < 0 ||
-	    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
-	    bind(listener, (struct sockaddr *)&address, size) || listen(listener, SOMAXCONN) ||
-	    getsockname(listener, (struct sockaddr *)&address, &size))
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
+	    bind(fd, (struct sockaddr *)&address, size) || listen(fd, SOMAXCONN) ||
+	    getsockname(fd, (struct sockaddr *)&address, &size))
 		err(1, "cannot listen on port %d", options.port);
 	options.port = ntohs(address.sin_port);
-	return listener;
+	return fd;
 }
 
 static int open_quit_fd(void)
@@ -347,27 +362,19 @@ static void parse_options(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	struct worker workers[MAX_THREADS];
-	int listener;
+	struct loop loops[MAX_THREADS];
 
 	parse_options(argc, argv);
 	raise_file_limit();
-	check(kt4_open(&timers, NULL), "open");
 	quit_fd = open_quit_fd();
 	listener = open_listener();
 	for (int i = 0; i < options.threads; i++)
-		start_worker(&workers[i]);
+		start_loop(&loops[i]);
 
 	setlinebuf(stdout);
 	printf("echoing on 127.0.0.1 port %d\n", options.port);
-	admit_until_quit(listener, workers);
-
-	close(listener);
 	for (int i = 0; i < options.threads; i++)
-		pthread_join(workers[i].thread, NULL);
-	/* The queue knows every connection, so the server keeps no list of them. */
-	check(kt4_for_each(timers, hang_up_by_timer, NULL), "for_each");
-	kt4_close(timers);
+		pthread_join(loops[i].thread, NULL);
 	printf("%ld admitted, %ld closed; %ld read and %ld write timeouts; %ld heartbeats\n",
 	       counts.admitted, counts.closed, counts.missed_reads, counts.missed_writes,
 	       counts.heartbeats);
