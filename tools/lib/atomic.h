@@ -34,14 +34,25 @@ static inline bool compare_swap(__u64 *word, __u64 *expected, __u64 value)
 					   __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
-/* The same for two aligned words at once. Always fails where the CPU cannot do it. */
-static inline bool compare_swap_pair(void *words, __u64 old0, __u64 old1, __u64 new0, __u64 new1)
+/*
+ * The same for two aligned words at once, of which the first is expected to be *@old0.
+ * Always fails where the CPU cannot do it.
+ */
+static inline bool compare_swap_pair(void *words, __u64 *old0, __u64 old1, __u64 new0, __u64 new1)
 {
-#ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+	bool swapped;
+
+	/* The compiler's own form moves three more registers about. */
+	asm volatile("lock cmpxchg16b %[words]"
+		     : "=@ccz" (swapped), [words] "+m" (*(__uint128_t *)words), "+a" (*old0), "+d" (old1)
+		     : "b" (new0), "c" (new1) : "memory");
+	return swapped;
+#elif defined(__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16)
 	union {
 		__u64 halves[2];
 		__uint128_t whole;
-	} old = { { old0, old1 } }, new = { { new0, new1 } };
+	} old = { { *old0, old1 } }, new = { { new0, new1 } };
 
 	return __sync_bool_compare_and_swap((__uint128_t *)words, old.whole, new.whole);
 #else

@@ -39,7 +39,7 @@ static __always_inline bool claim_fast(struct kt4_queue *q, uint32_t number, __u
 	__u64 cookie = load(&slot->data);
 
 	if (unlikely(tag & TAG_FLAGS || (solo && load(&slot->when) != when) ||
-		     !slot_swap(slot, when, tag, KTIMER4_IDLE, tag, solo)))
+		     !slot_swap(slot, &when, tag, KTIMER4_IDLE, tag, solo)))
 		return false;
 	describe(event, tag | number, cookie, when);
 	return true;

@@ -21,8 +21,10 @@ static void lower_key(__u64 *node, __u64 key)
 }
 
 /* Each level must be checked, since a key that covers us may be another climb's, half way up. */
-int kt4__climb_shared(struct kt4_queue *q, uint64_t number, int64_t time, int result)
+int kt4__climb_shared(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old)
 {
+	uint32_t number = id_number(q, id);
+	int result = old != KTIMER4_IDLE;
 	long pos = q->tree.first_leaf + number / KTIMER4_LEAF_SLOTS;
 	__u64 *nodes = q->tree.nodes, key = kt4_key_of(time);
 	struct ktimer4_board *board = q->board;
@@ -42,8 +44,10 @@ int kt4__climb_shared(struct kt4_queue *q, uint64_t number, int64_t time, int re
 }
 
 /* The last arming has the greatest stamp, so it lowers no key that it only equals. */
-int kt4__climb_solo(struct kt4_queue *q, uint64_t number, int64_t time, int result)
+int kt4__climb_solo(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old)
 {
+	uint32_t number = id_number(q, id);
+	int result = old != KTIMER4_IDLE;
 	long pos = q->tree.first_leaf + number / KTIMER4_LEAF_SLOTS, top = q->tree.top;
 	__u64 *nodes = q->tree.nodes, key = kt4_key_of(time), stamp = q->stamp;
 

@@ -10,9 +10,9 @@
 #include "queue.h"
 
 #pragma GCC visibility push(hidden)
-/* Lower each key above slot @number to @time. They return @result unless a sync fails. */
-int kt4__climb_shared(struct kt4_queue *q, uint64_t number, int64_t time, int result);
-int kt4__climb_solo(struct kt4_queue *q, uint64_t number, int64_t time, int result);
+/* Lower each key above the slot of @id to @time. They return as cover() does. */
+int kt4__climb_shared(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old);
+int kt4__climb_solo(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old);
 #pragma GCC visibility pop
 
 /* Keys are negated, so this is one addition. */
@@ -23,21 +23,23 @@ static inline bool key_covers(__u64 key, int64_t time)
 
 /*
  * A leaf's key that is early enough settles it, unless another thread has lowered that
- * key and has yet to reach the alarm. Returns @result, or an error. A full barrier
- * must have followed the store of the deadline, or if @solo a compiler barrier.
+ * key and has yet to reach the alarm. A full barrier must have followed the store of the
+ * deadline, or if @solo a compiler barrier.
+ *
+ * Returns whether the slot's word was pending when it held @old, or the error of a sync.
  */
 static __always_inline int cover(struct kt4_queue *q, const struct ktimer4_board *board,
-				 uint64_t number, int64_t time, int result, bool solo)
+				 kt4_id id, uint64_t number, int64_t time, __u64 old, bool solo)
 {
 	if (unlikely(!key_covers(glance(&q->leaves[number / KTIMER4_LEAF_SLOTS << solo]), time)))
-		return (solo ? kt4__climb_solo : kt4__climb_shared)(q, number, time, result);
+		return (solo ? kt4__climb_solo : kt4__climb_shared)(q, id, time, old);
 	if (solo)
-		return result;
+		return old != KTIMER4_IDLE;
 	/* The count of a climb is visible before its key is. */
 	kt4_order_loads();
-	if (likely(!(uint32_t)glance(&board->climbs)))
-		return result;
-	return kt4__climb_shared(q, number, time, result);
+	if (likely(!(glance(&board->climbs) & KTIMER4_CLIMBING)))
+		return old != KTIMER4_IDLE;
+	return kt4__climb_shared(q, id, time, old);
 }
 
 #endif /* KT4_CLIMB_H */

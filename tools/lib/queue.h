@@ -247,14 +247,14 @@ static inline __u64 slot_exchange(const struct kt4_queue *q, uint32_t number, __
 	return old;
 }
 
-/* Without its lock, change a slot that holds @old and @tag. Returns false if it does not. */
-static __always_inline bool slot_swap(struct ktimer4_slot *slot, __u64 old, __u64 tag, __u64 when,
+/* Without its lock, change a slot that holds *@old and @tag. Returns false if it does not. */
+static __always_inline bool slot_swap(struct ktimer4_slot *slot, __u64 *old, __u64 tag, __u64 when,
 				      __u64 new_tag, bool solo)
 {
 	if (!solo)
 		return compare_swap_pair(slot, old, tag, when, new_tag);
 
-	/* A visit that has fired @old meanwhile has left an event that this takes back. */
+	/* A visit that has fired *@old meanwhile has left an event that this takes back. */
 	if (slot->tag != tag)
 		return false;
 	store(&slot->when, when);

@@ -75,7 +75,7 @@ int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t dea
 	/* Otherwise a timer that is armed in the past again and again would starve the rest. */
 	int64_t time = MAX(deadline, load(&q->board->floor));
 	bool late = time != deadline;
-	int ret = 0;
+	int err = 0, ret;
 	__u64 old;
 
 	if (q->solo)
@@ -85,13 +85,13 @@ int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t dea
 
 	/* Under the lock, since the next to move the deadline later relies on it. */
 	if (tag & TAG_WAITED && waiters_would_miss(old, deadline))
-		ret = q->backend->sync(q, number);
+		err = q->backend->sync(q, number);
 	slot_unlock(q, number, late ? tag | TAG_LATE : tag & ~TAG_LATE);
-	ret = ret ?: old != KTIMER4_IDLE;
 	if (tag & TAG_CHAN)
-		return ret;
-	return q->solo ? cover(q, q->board, number, time, ret, true) :
-			 cover(q, q->board, number, time, ret, false);
+		return err ?: old != KTIMER4_IDLE;
+	ret = q->solo ? cover(q, q->board, number, number, time, old, true) :
+			cover(q, q->board, number, number, time, old, false);
+	return err ?: ret;
 }
 
 static noinline int reset_slow(struct kt4_queue *q, kt4_id id, int64_t deadline, int64_t period)
@@ -114,7 +114,7 @@ static noinline int reset_finish(struct kt4_queue *q, uint64_t number, int64_t d
 	int ret;
 
 	if (likely(deadline >= load(&q->board->floor)))
-		return cover(q, q->board, number, deadline, old != KTIMER4_IDLE, true);
+		return cover(q, q->board, number, number, deadline, old, true);
 	ret = kt4__arm_unlock(q, number, q->slots[number].tag, MAX(deadline, 1));
 	return ret < 0 ? ret : old != KTIMER4_IDLE;
 }
@@ -130,10 +130,10 @@ static __always_inline int reset(struct kt4_queue *q, kt4_id id, int64_t deadlin
 		     (!solo && deadline < glance(&board->floor))))
 		return reset_slow(q, id, deadline, 0);
 	old = load(&slot->when);
-	if (unlikely(!slot_swap(slot, old, id ^ number, deadline, id ^ number, solo)))
+	if (unlikely(!slot_swap(slot, &old, id ^ number, deadline, id ^ number, solo)))
 		return reset_slow(q, id, deadline, 0);
 	if (!solo)
-		return cover(q, board, number, deadline, old != KTIMER4_IDLE, false);
+		return cover(q, board, id, number, deadline, old, false);
 
 	store(&slot->key, ++q->stamp);
 	/* The keys covered the old deadline, and still do unless a visit has fired it. */
@@ -172,6 +172,7 @@ static __always_inline int start(struct kt4_queue *q, uint64_t cookie, int64_t d
 {
 	const struct ktimer4_board *board = q->board;
 	struct ktimer4_slot *slot = q->slots;
+	__u64 old = KTIMER4_IDLE;
 	uint64_t number;
 	kt4_id made;
 
@@ -186,11 +187,11 @@ static __always_inline int start(struct kt4_queue *q, uint64_t cookie, int64_t d
 		store(&slot->key, ++q->stamp);
 		store(&slot->when, deadline);
 		compiler_barrier();
-	} else if (unlikely(!compare_swap_pair(slot, KTIMER4_IDLE, made ^ number, deadline,
+	} else if (unlikely(!compare_swap_pair(slot, &old, made ^ number, deadline,
 					       made ^ number))) {
 		return arm_new(q, made, deadline);
 	}
-	return cover(q, board, number, deadline, 0, solo);
+	return cover(q, board, made, number, deadline, KTIMER4_IDLE, solo);
 }
 
 int kt4_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline_ns, kt4_id *id)
@@ -240,7 +241,7 @@ static __always_inline int stop(struct kt4_queue *q, kt4_id id, bool solo)
 	if (unlikely(!slot_is_lockless(q, number, solo)))
 		return stop_slow(q, id);
 	old = load(&slot->when);
-	if (unlikely(!slot_swap(slot, old, id ^ number, KTIMER4_IDLE, id ^ number, solo)))
+	if (unlikely(!slot_swap(slot, &old, id ^ number, KTIMER4_IDLE, id ^ number, solo)))
 		return stop_slow(q, id);
 	return old != KTIMER4_IDLE;
 }
@@ -281,7 +282,7 @@ static __always_inline int delete(struct kt4_queue *q, kt4_id id, bool solo)
 	if (unlikely(!slot_is_lockless(q, number, solo) || freed <= TAG_FLAGS))
 		return delete_slow(q, id);
 	old = load(&slot->when);
-	if (unlikely(!slot_swap(slot, old, id ^ number, KTIMER4_IDLE, freed, solo)))
+	if (unlikely(!slot_swap(slot, &old, id ^ number, KTIMER4_IDLE, freed, solo)))
 		return delete_slow(q, id);
 	free_push(q, number, slot, solo);
 	return old != KTIMER4_IDLE;
