@@ -17,9 +17,9 @@ obj-$(CONFIG_KTIMER4) += ktimer4.o
 
 ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix heap/, heap.o pool.o table.o) \
-	$(addprefix engine/, adjust.o timer.o run.o) \
+	$(addprefix engine/, jiffies.o store.o adjust.o timer.o run.o) \
 	$(addprefix tick/, tick.o cpus.o) \
-	$(addprefix api/, api.o callback.o work.o chan.o sleep.o) \
+	$(addprefix api/, api.o callback.o job.o work.o chan.o sleep.o) \
 	$(addprefix schedule/, tree.o schedule.o) \
 	$(addprefix queue/, waiters.o quota.o entry.o visit.o wait.o plain_heap.o \
 		keyed.o mapped_tree.o life.o mapped.o plain.o read.o inspect.o) \

@@ -2,10 +2,9 @@
 
 #include <linux/module.h>
 
-#include "api/work.h"
+#include "api/job.h"
 #include "device/device.h"
 #include "guard/guard.h"
-#include "heap/pool.h"
 #include "queue/quota.h"
 #include "sysfs.h"
 #include "tick/cpus.h"
@@ -21,13 +20,13 @@ static int __init kt4_init(void)
 	kt4_quota_init();
 	err = kt4_cpus_init();
 	if (err)
-		goto free_pool;
-	err = kt4_work_init();
+		return err;
+	err = kt4_jobs_init();
 	if (err)
 		goto stop_ticks;
 	err = kt4_sysfs_init();
 	if (err)
-		goto stop_work;
+		goto free_jobs;
 	err = kt4_guards_init();
 	if (err)
 		goto remove_sysfs;
@@ -40,12 +39,10 @@ stop_guards:
 	kt4_guards_exit();
 remove_sysfs:
 	kt4_sysfs_exit();
-stop_work:
-	kt4_work_exit();
+free_jobs:
+	kt4_jobs_exit();
 stop_ticks:
 	kt4_cpus_exit();
-free_pool:
-	kt4_pool_exit();
 	return err;
 }
 
@@ -54,9 +51,8 @@ static void __exit kt4_exit(void)
 	kt4_device_exit();
 	kt4_guards_exit();
 	kt4_sysfs_exit();
-	kt4_work_exit();
+	kt4_jobs_exit();
 	kt4_cpus_exit();
-	kt4_pool_exit();
 }
 
 module_init(kt4_init);

@@ -41,7 +41,7 @@ static struct kobj_attribute name##_attr = __ATTR_RO(name)
 static long users_len(const struct kt4_base *base)
 {
 	/* The two counts do not change as one. */
-	long own = data_race((long)base->heap.len - base->runner.internal);
+	long own = data_race((long)kt4_base_len(base) - base->runner.internal);
 
 	return max(own, 0L) + atomic_long_read(&base->runner.queued);
 }

@@ -55,8 +55,8 @@ TRACE_EVENT(ktimer4_fire,
 );
 
 TRACE_EVENT(ktimer4_rekey,
-	TP_PROTO(const struct kt4_base *base, const void *timer, u32 pos, s64 key),
-	TP_ARGS(base, timer, pos, key),
+	TP_PROTO(const struct kt4_base *base, const void *timer, s64 from, s64 key),
+	TP_ARGS(base, timer, from, key),
 	TP_STRUCT__entry(
 		__field(const void *, timer)
 		__field(s64, from)
@@ -65,7 +65,7 @@ TRACE_EVENT(ktimer4_rekey,
 	),
 	TP_fast_assign(
 		__entry->timer = timer;
-		__entry->from = kt4_heap_at(&base->heap, pos)->key - base->offset;
+		__entry->from = from - base->offset;
 		__entry->to = key - base->offset;
 		__entry->cpu = base->cpu;
 	),
@@ -84,7 +84,7 @@ TRACE_EVENT(ktimer4_adjust,
 	),
 	TP_fast_assign(
 		__entry->cpu = base->cpu;
-		__entry->len = base->heap.len;
+		__entry->len = kt4_base_len(base);
 		__entry->zombies = kt4_base_zombies(base);
 		__entry->forced = base->adjust.forced;
 	),

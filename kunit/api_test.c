@@ -43,7 +43,7 @@ static struct probe *probe_new(struct kunit *test, ktimer4_fn *fn, struct comple
 	probe->done = done;
 	spin_lock_init(&probe->lock);
 	if (fn)
-		KUNIT_ASSERT_EQ(test, ktimer4_init(&probe->timer, fn, GFP_KERNEL), 0);
+		ktimer4_setup(&probe->timer, fn, 0);
 	return probe;
 }
 
@@ -132,7 +132,7 @@ static void churn_leaves_heap_and_memory_bounded(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, err, 0);
 
 	for_each_possible_cpu(cpu)
-		len += per_cpu_ptr(kt4_cpus, cpu)->ticks[KT4_HARD].base.heap.len;
+		len += kt4_base_len(&per_cpu_ptr(kt4_cpus, cpu)->ticks[KT4_HARD].base);
 	KUNIT_EXPECT_EQ(test, len, 1000);
 	KUNIT_EXPECT_LE(test, kt4_pool_bytes(), bytes + 2 * KT4_CHUNK_SIZE * num_possible_cpus());
 	for (i = 0; i < 1000; i++)

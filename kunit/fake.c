@@ -105,7 +105,6 @@ static void timers_free(void *data)
 
 	for (i = array->count; i--;) {
 		kt4_timer_delete(&array->timers[i].timer, fake_base(array->timers[i].fake, 0));
-		kt4_pool_unreserve(1);
 		cond_resched();
 	}
 	kvfree(array);
@@ -121,7 +120,6 @@ struct fake_timer *fake_timers(struct kunit *test, unsigned int count, unsigned 
 	for (; array->count < count; array->count++) {
 		struct fake_timer *t = &array->timers[array->count];
 
-		KUNIT_ASSERT_EQ(test, kt4_pool_reserve(1, GFP_KERNEL), 0);
 		t->fake = test->priv;
 		kt4_timer_init(&t->timer, fake_fire, flags);
 		lockdep_init_map(&t->timer.map, "fake timer", &key, 0);

@@ -21,7 +21,6 @@ static void heap_test_free(void *data)
 	struct heap_test *t = data;
 
 	kt4_pool_detach(&t->heap, &t->capacity);
-	kt4_pool_unreserve(t->count);
 	kvfree(t);
 }
 
@@ -38,13 +37,14 @@ static struct heap_test *random_heap(struct kunit *test, unsigned int count)
 	KUNIT_ASSERT_NOT_NULL(test, t);
 	kt4_heap_init(&t->heap);
 	KUNIT_ASSERT_EQ(test, kt4_pool_attach(&t->heap, &t->capacity), 0);
-	KUNIT_ASSERT_EQ(test, kt4_pool_reserve(count, GFP_KERNEL), 0);
 	t->count = count;
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, heap_test_free, t), 0);
 
 	prandom_seed_state(&t->random, count);
-	for (i = 0; i < count; i++)
-		kt4_pool_push(&t->heap, &t->capacity, &t->nodes[i].pos, random_key(t));
+	for (i = 0; i < count; i++) {
+		KUNIT_ASSERT_TRUE(test, kt4_pool_has_room(&t->heap, &t->capacity));
+		kt4_heap_push(&t->heap, &t->nodes[i].pos, random_key(t));
+	}
 	return t;
 }
 
@@ -134,13 +134,12 @@ static void heap_walk_is_leaves_first_within_the_horizon(struct kunit *test)
 static void pool_gives_memory_back(struct kunit *test)
 {
 	unsigned long before = kt4_pool_bytes();
-	unsigned long credit = 2 * KT4_CHUNK_SIZE * num_possible_cpus();
+	struct heap_test *t = random_heap(test, 100000);
 
-	KUNIT_ASSERT_EQ(test, kt4_pool_reserve(100000, GFP_KERNEL), 0);
-	KUNIT_EXPECT_GE(test, kt4_pool_bytes() + credit, before + 100000 * 16);
+	KUNIT_EXPECT_GE(test, kt4_pool_bytes(), before + 100000 * 16);
 	KUNIT_EXPECT_LE(test, kt4_pool_bytes(), before + 100000 * 17);
-	kt4_pool_unreserve(100000);
-	KUNIT_EXPECT_LE(test, kt4_pool_bytes(), before + credit);
+	kunit_release_action(test, heap_test_free, t);
+	KUNIT_EXPECT_EQ(test, kt4_pool_bytes(), before);
 }
 
 static struct kunit_case heap_cases[] = {

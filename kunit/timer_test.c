@@ -415,6 +415,101 @@ static void a_parked_timer_fires_when_read(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, t->last.expiry.deadline, T0 + 10);
 }
 
+static void slack_does_not_put_off_what_is_due(struct kunit *test)
+{
+	struct fake_timer *t = fake_timers(test, 1, 0);
+
+	/* The base has not run since long before. */
+	t->fake->now = T0 + 10 * MSEC;
+	kt4_timer_set_slack(&t->timer, fake_base(t->fake, 0), SEC);
+	fake_reset(t, t->fake->now);
+	fake_advance(t->fake, T0 + HOUR);
+	KUNIT_EXPECT_EQ(test, t->last.at, T0 + 10 * MSEC);
+}
+
+static void expect_on_time(struct kunit *test, struct fake_timer *t, unsigned int count)
+{
+	FAKE_VERIFY(test);
+	fake_advance(t->fake, T0 + 2 * HOUR);
+	for (; count; count--, t++) {
+		KUNIT_ASSERT_EQ(test, t->last.runs, 1);
+		KUNIT_ASSERT_EQ(test, t->last.at, t->last.expiry.deadline);
+	}
+	FAKE_VERIFY(test);
+}
+
+static void timers_in_order_stay_out_of_the_heap(struct kunit *test)
+{
+	struct fake_timer *t = fake_timers(test, 3000, 0);
+	struct kt4_base *base = fake_base(t->fake, 0);
+	int i;
+
+	/* Neither a shorter timeout nor one distant timer spoils that. */
+	for (i = 0; i < 3000; i++)
+		fake_reset(&t[i], T0 + i * USEC + (i == 500 ? HOUR : i % 10 ? SEC : 1));
+	KUNIT_EXPECT_EQ(test, kt4_base_len(base), 3000);
+	KUNIT_EXPECT_LE(test, base->heap.len, 300 + 2 * KT4_LINE_FROM);
+
+	/* They are moved and stopped like any others. */
+	fake_reset(&t[2001], T0 + 2 * SEC);
+	fake_reset(&t[2002], T0 + 2);
+	fake_stop(&t[2003]);
+	fake_reset(&t[2003], T0 + 3 * SEC);
+	KUNIT_EXPECT_TRUE(test, kt4_timer_remove(&t[2004].timer, base));
+	KUNIT_EXPECT_EQ(test, kt4_base_len(base), 2999);
+	fake_reset(&t[2004], T0 + 4 * SEC);
+	expect_on_time(test, t, 3000);
+}
+
+static void a_forced_adjust_reaches_the_line(struct kunit *test)
+{
+	struct fake_timer *t = fake_timers(test, 4000, 0);
+	int i;
+
+	for (i = 0; i < 4000; i++)
+		fake_reset(&t[i], T0 + HOUR + i * USEC);
+	for (i = 0; i <= 1000; i++)
+		fake_stop(&t[2999 + i]);
+	fake_advance(t->fake, T0 + SEC);
+	KUNIT_EXPECT_EQ(test, FAKE_STAT(t->fake, forced_adjusts), 1);
+	KUNIT_EXPECT_EQ(test, fake_zombies(t->fake), 0);
+	expect_on_time(test, t, 2999);
+}
+
+static void take_30_us(struct fake_timer *timer)
+{
+	timer->fake->now += 30 * USEC;
+}
+
+static void slow_callbacks_are_not_batched(struct kunit *test)
+{
+	struct fake_timer *t = fake_timers(test, 100, 0);
+	int i;
+
+	for (i = 0; i < 100; i++) {
+		t[i].hook = take_30_us;
+		fake_reset(&t[i], T0 + 1);
+	}
+	fake_advance(t->fake, T0 + SEC);
+	KUNIT_EXPECT_EQ(test, t->fake->deliveries, 100);
+	KUNIT_EXPECT_EQ(test, t->fake->longest_run, 60 * USEC);
+}
+
+static void each_expiry_counts_with_its_own_lateness(struct kunit *test)
+{
+	struct fake_timer *t = fake_timers(test, 64, 0);
+	int i;
+
+	t->fake->now = T0 + SEC;
+	for (i = 0; i < 64; i++)
+		fake_reset(&t[i], t->fake->now - (i << KT4_LATENESS_SHIFT));
+	fake_advance(t->fake, t->fake->now);
+	KUNIT_EXPECT_EQ(test, FAKE_STAT(t->fake, fired), 64);
+	KUNIT_EXPECT_EQ(test, FAKE_STAT(t->fake, lateness[0]), 1);
+	for (i = 1; i <= 6; i++)
+		KUNIT_EXPECT_EQ(test, FAKE_STAT(t->fake, lateness[i]), 1 << (i - 1));
+}
+
 static struct kunit_case timer_cases[] = {
 	KUNIT_CASE(stop_and_reset_report_pending),
 	KUNIT_CASE(past_deadlines_are_due_at_once),
@@ -435,6 +530,11 @@ static struct kunit_case timer_cases[] = {
 	KUNIT_CASE(a_pinned_timer_follows_its_armer_and_is_not_stolen),
 	KUNIT_CASE(delete_is_final),
 	KUNIT_CASE(a_parked_timer_fires_when_read),
+	KUNIT_CASE(slack_does_not_put_off_what_is_due),
+	KUNIT_CASE(timers_in_order_stay_out_of_the_heap),
+	KUNIT_CASE(a_forced_adjust_reaches_the_line),
+	KUNIT_CASE(slow_callbacks_are_not_batched),
+	KUNIT_CASE(each_expiry_counts_with_its_own_lateness),
 	{}
 };
 

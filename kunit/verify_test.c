@@ -37,7 +37,8 @@ static void verifier_names_each_fault(struct kunit *test)
 	EXPECT_CAUGHT(test, t[2].timer.state, KT4_FIRED, "a timer should not be in a heap");
 	EXPECT_CAUGHT(test, t[2].timer.when.counter, 0,
 		      "the zombie bit disagrees with the deadline");
-	EXPECT_CAUGHT(test, t[2].timer.when.counter, 1, "a deadline is below its key");
+	EXPECT_CAUGHT(test, t[2].timer.when.counter, 1, "a heap key is later than promised");
+	EXPECT_CAUGHT(test, t[2].timer.key, 2 * HOUR, "a timer has the wrong key");
 	EXPECT_CAUGHT(test, t[2].timer.when.counter, 2 * HOUR,
 		      "a moved timer is not marked as stale");
 	EXPECT_CAUGHT(test, base->zombies.counter, 1, "the stale counts are wrong");

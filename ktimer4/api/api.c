@@ -1,83 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The start and end of a timer's life, for every kind. To debugobjects a timer is
- * active for all of it, since it holds a reservation whether or not it is armed.
- */
+/* The start and end of a timer's life, for every kind, and the making of deadlines. */
 
 #include <linux/export.h>
-#include <linux/jiffies.h>
+#include <linux/ratelimit.h>
 #include <linux/sched/task_stack.h>
 
 #include "api/api.h"
 
-/* A live timer is about to be overwritten or freed, so get it out of the heaps. */
-static bool debug_fixup(void *timer, enum debug_obj_state state)
+void kt4_api_debug_setup(struct ktimer4 *timer)
 {
-	return state == ODEBUG_STATE_ACTIVE && kt4_api_delete(timer, kt4_local_base(KT4_HARD)) >= 0;
-}
-
-const struct debug_obj_descr kt4_debug_descr = {
-	.name = "ktimer4",
-	.fixup_init = debug_fixup,
-	.fixup_free = debug_fixup,
-};
-
-static void debug_init(struct ktimer4 *timer, const struct debug_obj_descr *descr)
-{
-	if (!IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS))
-		return;
 	if (object_is_on_stack(timer))
-		debug_object_init_on_stack(timer, descr);
+		debug_object_init_on_stack(timer, &kt4_debug_descr);
 	else
-		debug_object_init(timer, descr);
+		debug_object_init(timer, &kt4_debug_descr);
 }
 
-void kt4_api_report_uninitialised(const struct ktimer4 *timer)
+void kt4_api_report_not_set_up(unsigned long caller)
 {
-	debug_object_assert_init((void *)timer, &kt4_debug_descr);
-}
-
-/* On failure @timer is left such that deleting it does nothing. */
-int kt4_api_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp,
-		 const struct debug_obj_descr *descr)
-{
-	int err = kt4_pool_reserve(1, gfp);
-
-	if (err) {
-		timer->magic = 0;
-		return err;
-	}
-	/* First, so that its fixup finds a timer that is still live intact. */
-	debug_init(timer, descr);
-	kt4_timer_init(timer, fn, flags);
-	timer->magic = KT4_MAGIC;
-	if (IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS)) {
-		/* Again, since a fixup has made debugobjects forget the timer. */
-		debug_init(timer, descr);
-		debug_object_activate(timer, descr);
-	}
-	return 0;
+	WARN_RATELIMIT(1, "ktimer4: %pS used a timer that was never set up\n", (void *)caller);
 }
 
 /* Returns whether @timer was pending, or a negative number if it was not live. */
 int kt4_api_delete(struct ktimer4 *timer, struct kt4_base *local)
 {
-	int pending = kt4_api_initialised(timer) ? kt4_timer_delete(timer, local) : -ENOENT;
+	int pending = kt4_timer_set_up(timer) ? kt4_timer_delete(timer, local) : -ENOENT;
 
-	if (pending < 0)
-		return pending;
-	kt4_pool_unreserve(1);
-	if (IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS)) {
-		debug_object_deactivate(timer, &kt4_debug_descr);
+	if (IS_ENABLED(CONFIG_DEBUG_OBJECTS_TIMERS) && pending >= 0)
 		debug_object_free(timer, &kt4_debug_descr);
-	}
 	return pending;
 }
 
 void kt4_api_set_slack(struct ktimer4 *timer, ktime_t slack)
 {
-	if (kt4_api_usable(timer))
-		kt4_timer_set_slack(timer, kt4_local_base(KT4_HARD), max(slack, 0LL));
+	kt4_timer_set_slack(timer, kt4_local_base(KT4_HARD), max(slack, 0LL));
+}
+
+unsigned long kt4_api_expires_jiffies(const struct ktimer4 *timer)
+{
+	s64 when = kt4_timer_deadline(timer);
+
+	if (!when)
+		return jiffies;
+	if (when == KT4_NEVER)
+		return jiffies + MAX_JIFFY_OFFSET;
+	return ((u64)when - kt4_jiffies_offset()) / TICK_NSEC;
 }
 
 ktime_t ktimer4_deadline(ktime_t delay)
@@ -92,3 +58,27 @@ ktime_t ktimer4_deadline_jiffies(unsigned long delay)
 	return ktimer4_deadline(ktime_set(delay / HZ, DIV_ROUND_UP(delay % HZ * NSEC_PER_SEC, HZ)));
 }
 EXPORT_SYMBOL_GPL(ktimer4_deadline_jiffies);
+
+static __always_inline ktime_t jiffy_begins(unsigned long jiffy, s64 offset)
+{
+	s64 time;
+
+	if (check_mul_overflow((s64)jiffy, (s64)TICK_NSEC, &time) ||
+	    check_add_overflow(time, offset, &time))
+		return (long)(jiffy - jiffies) > 0 ? KTIME_MAX : 0;
+	return time;
+}
+
+/* Apart, so that the usual path calls nothing and saves no registers. */
+static noinline ktime_t jiffy_begins_after_check(unsigned long jiffy)
+{
+	return jiffy_begins(jiffy, kt4_jiffies_check());
+}
+
+ktime_t ktimer4_at_jiffies(unsigned long expires)
+{
+	if (!kt4_jiffies_checked())
+		return jiffy_begins_after_check(expires);
+	return jiffy_begins(expires, READ_ONCE(kt4_jiffies.offset));
+}
+EXPORT_SYMBOL_GPL(ktimer4_at_jiffies);

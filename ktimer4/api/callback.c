@@ -11,31 +11,36 @@ static enum kt4_class class_of(const struct ktimer4 *timer)
 	return timer->flags & KTIMER4_SOFTIRQ ? KT4_SOFT : KT4_HARD;
 }
 
-/* To lockdep, waiting for the callback is like taking a lock that it holds. */
+/* With interrupts off, or lockdep would think that the callback could interrupt the wait. */
 static void might_wait_for_callback(struct ktimer4 *timer)
 {
 #ifdef CONFIG_LOCKDEP
 	unsigned long flags;
 
 	local_irq_save(flags);
-	lock_map_acquire(&timer->map);
-	lock_map_release(&timer->map);
+	kt4_api_might_wait(timer);
 	local_irq_restore(flags);
 #endif
 }
 
+void __ktimer4_setup(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags,
+		     const char *name, struct lock_class_key *keys)
+{
+	kt4_api_setup(timer, fn, kt4_api_flags(flags, __KTIMER4_FLAGS));
+	/* One call site may make timers for both contexts, which lockdep must tell apart. */
+	lockdep_init_map(&timer->map, name, &keys[!!(flags & KTIMER4_SOFTIRQ)], 0);
+}
+EXPORT_SYMBOL_GPL(__ktimer4_setup);
+
 int __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags, gfp_t gfp,
 		   const char *name, struct lock_class_key *keys)
 {
-	if (flags & ~(KTIMER4_SOFTIRQ | KTIMER4_PINNED)) {
+	if (flags & ~__KTIMER4_FLAGS) {
 		timer->magic = 0;
 		return -EINVAL;
 	}
-	if (flags & KTIMER4_PINNED)
-		flags |= KT4_FOLLOWS;
-	/* One call site may make timers for both contexts, which lockdep must tell apart. */
-	lockdep_init_map(&timer->map, name, &keys[!!(flags & KTIMER4_SOFTIRQ)], 0);
-	return kt4_api_init(timer, fn, flags, gfp, &kt4_debug_descr);
+	__ktimer4_setup(timer, fn, flags, name, keys);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(__ktimer4_init);
 
@@ -54,13 +59,37 @@ EXPORT_SYMBOL_GPL(__devm_ktimer4_init);
 
 void ktimer4_set_slack(struct ktimer4 *timer, ktime_t slack)
 {
-	kt4_api_set_slack(timer, slack);
+	if (kt4_api_usable(timer, _RET_IP_))
+		kt4_api_set_slack(timer, slack);
 }
 EXPORT_SYMBOL_GPL(ktimer4_set_slack);
 
+static __always_inline bool reset_in_heap(struct ktimer4 *timer, ktime_t deadline)
+{
+	return kt4_timer_reset_in_heap(timer, deadline, kt4_local_base(class_of(timer)));
+}
+
+static noinline bool reset_lazily(struct ktimer4 *timer, ktime_t deadline)
+{
+	struct kt4_base *local = NULL;
+	int pending;
+
+	if (unlikely(kt4_timer_follows(timer)))
+		local = kt4_local_base(class_of(timer));
+	pending = kt4_timer_arm_lazily(timer, deadline, 0, KT4_ALWAYS, local);
+	return likely(pending >= 0) ? pending : reset_in_heap(timer, deadline);
+}
+
+/* kt4_api_arm(), taken apart so that each way saves only the registers that it needs. */
 bool ktimer4_reset(struct ktimer4 *timer, ktime_t deadline)
 {
-	return kt4_api_arm(timer, deadline, 0, KT4_ALWAYS, class_of(timer));
+	if (kt4_timer_extend_lockless(timer, deadline))
+		return true;
+	if (!kt4_api_usable(timer, _RET_IP_))
+		return false;
+	if (kt4_timer_needs_base(timer, deadline))
+		return reset_in_heap(timer, deadline);
+	return reset_lazily(timer, deadline);
 }
 EXPORT_SYMBOL_GPL(ktimer4_reset);
 
@@ -90,9 +119,15 @@ bool ktimer4_stop(struct ktimer4 *timer)
 }
 EXPORT_SYMBOL_GPL(ktimer4_stop);
 
+bool ktimer4_remove(struct ktimer4 *timer)
+{
+	return kt4_timer_set_up(timer) && kt4_timer_remove(timer, kt4_local_base(class_of(timer)));
+}
+EXPORT_SYMBOL_GPL(ktimer4_remove);
+
 bool ktimer4_stop_sync(struct ktimer4 *timer)
 {
-	if (!kt4_api_usable(timer))
+	if (!kt4_timer_set_up(timer))
 		return false;
 	might_wait_for_callback(timer);
 	return kt4_timer_stop_sync(timer, kt4_local_base(class_of(timer)));
@@ -111,6 +146,12 @@ ktime_t ktimer4_expires(const struct ktimer4 *timer)
 }
 EXPORT_SYMBOL_GPL(ktimer4_expires);
 
+unsigned long ktimer4_expires_jiffies(const struct ktimer4 *timer)
+{
+	return kt4_api_expires_jiffies(timer);
+}
+EXPORT_SYMBOL_GPL(ktimer4_expires_jiffies);
+
 bool ktimer4_delete(struct ktimer4 *timer)
 {
 	return kt4_api_delete(timer, kt4_local_base(class_of(timer))) > 0;
@@ -121,7 +162,7 @@ bool ktimer4_delete_sync(struct ktimer4 *timer)
 {
 	bool pending;
 
-	if (!kt4_api_initialised(timer))
+	if (!kt4_timer_set_up(timer))
 		return false;
 	might_wait_for_callback(timer);
 	pending = ktimer4_delete(timer);

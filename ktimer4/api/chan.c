@@ -5,7 +5,7 @@
  *
  * A waiter may free the timer as soon as it has the expiry. So a call that
  * touches the timer after making an expiry visible holds chan->lock, which
- * ktimer4_chan_delete_sync() takes last.
+ * whoever takes the expiry or deletes the timer takes last.
  */
 
 #include <linux/export.h>
@@ -19,31 +19,36 @@ static struct kt4_base *local_base(void)
 	return kt4_local_base(KT4_WAKEUPS);
 }
 
-static void chan_fire(struct ktimer4 *timer, const struct ktimer4_expiry *unused)
+void __ktimer4_chan_fire(struct ktimer4 *timer, const struct ktimer4_expiry *unused)
 {
 	wake_up_all(&container_of(timer, struct ktimer4_chan, timer)->wait);
 }
+EXPORT_SYMBOL_GPL(__ktimer4_chan_fire);
 
-int ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp)
+void ktimer4_chan_setup(struct ktimer4_chan *chan)
 {
-	int err = kt4_api_init(&chan->timer, chan_fire, KT4_LATCHED, gfp, &kt4_debug_descr);
-
-	if (err)
-		return err;
+	kt4_api_setup(&chan->timer, __ktimer4_chan_fire, KT4_LATCHED);
+	chan->timer.state = KT4_PARKED;
 	init_waitqueue_head(&chan->wait);
 	spin_lock_init(&chan->lock);
 	chan->waiters = 0;
-	kt4_timer_park(&chan->timer, local_base(), true);
+}
+EXPORT_SYMBOL_GPL(ktimer4_chan_setup);
+
+int ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp)
+{
+	ktimer4_chan_setup(chan);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_init);
 
-static bool chan_reset(struct ktimer4_chan *chan, ktime_t when, ktime_t period)
+static bool chan_reset(struct ktimer4_chan *chan, ktime_t when, ktime_t period,
+		       unsigned long caller)
 {
 	unsigned long flags;
 	bool pending;
 
-	if (!kt4_api_usable(&chan->timer))
+	if (!kt4_api_usable(&chan->timer, caller))
 		return false;
 	spin_lock_irqsave(&chan->lock, flags);
 	pending = kt4_timer_arm(&chan->timer, when, period, KT4_ALWAYS, local_base());
@@ -56,23 +61,21 @@ static bool chan_reset(struct ktimer4_chan *chan, ktime_t when, ktime_t period)
 
 bool ktimer4_chan_reset(struct ktimer4_chan *chan, ktime_t deadline)
 {
-	return chan_reset(chan, deadline, 0);
+	return chan_reset(chan, deadline, 0, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_reset);
 
 int ktimer4_chan_reset_periodic(struct ktimer4_chan *chan, ktime_t first, ktime_t period)
 {
-	return period < 1 ? -EINVAL : chan_reset(chan, first, period);
+	return period < 1 ? -EINVAL : chan_reset(chan, first, period, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_reset_periodic);
 
 int ktimer4_chan_init_after(struct ktimer4_chan *chan, ktime_t delay, gfp_t gfp)
 {
-	int err = ktimer4_chan_init(chan, gfp);
-
-	if (!err)
-		chan_reset(chan, ktimer4_deadline(delay), 0);
-	return err;
+	ktimer4_chan_setup(chan);
+	ktimer4_chan_reset(chan, ktimer4_deadline(delay));
+	return 0;
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_init_after);
 
@@ -84,8 +87,15 @@ EXPORT_SYMBOL_GPL(ktimer4_chan_stop);
 
 bool ktimer4_chan_take(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry)
 {
-	return kt4_api_usable(&chan->timer) &&
-	       kt4_timer_claim(&chan->timer, local_base(), ktime_get(), expiry);
+	unsigned long flags;
+	bool due;
+
+	if (!kt4_api_usable(&chan->timer, _RET_IP_))
+		return false;
+	spin_lock_irqsave(&chan->lock, flags);
+	due = kt4_timer_claim(&chan->timer, local_base(), ktime_get(), expiry);
+	spin_unlock_irqrestore(&chan->lock, flags);
+	return due;
 }
 EXPORT_SYMBOL_GPL(ktimer4_chan_take);
 
@@ -136,7 +146,7 @@ int ktimer4_chan_wait(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry,
 	int ret;
 
 	might_sleep();
-	if (!kt4_api_usable(&chan->timer))
+	if (!kt4_api_usable(&chan->timer, _RET_IP_))
 		return -ENOENT;
 	chan_enter(chan);
 	while (!(ret = ktimer4_chan_take(chan, expiry))) {
@@ -159,7 +169,7 @@ bool ktimer4_chan_delete_sync(struct ktimer4_chan *chan)
 	bool pending;
 
 	might_sleep();
-	if (!kt4_api_initialised(&chan->timer))
+	if (!kt4_timer_set_up(&chan->timer))
 		return false;
 	pending = kt4_api_delete(&chan->timer, local_base()) > 0;
 	spin_lock_irq(&chan->lock);

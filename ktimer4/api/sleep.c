@@ -38,8 +38,7 @@ bool kt4_nap(const struct kt4_nap *nap)
 	might_sleep();
 	if (nap->deadline >= nap->until)
 		return sleep_once(nap, NULL, nap->until);
-	/* An hrtimer also serves when the heaps have no room, so that sleeping cannot fail. */
-	if (kt4_wakes_itself() || kt4_pool_reserve(1, GFP_NOWAIT | __GFP_NOWARN)) {
+	if (kt4_wakes_itself()) {
 		sleep_once(nap, NULL, nap->deadline);
 		return true;
 	}
@@ -49,7 +48,6 @@ bool kt4_nap(const struct kt4_nap *nap)
 	kt4_timer_arm(&sleeper.timer, nap->deadline, 0, KT4_ALWAYS, kt4_local_base(KT4_WAKEUPS));
 	in_time = sleep_once(nap, &sleeper.timer, nap->until);
 	kt4_timer_delete(&sleeper.timer, kt4_local_base(KT4_WAKEUPS));
-	kt4_pool_unreserve(1);
 	return in_time;
 }
 

@@ -163,8 +163,9 @@ void kt4_adjust_check(struct kt4_base *base)
 
 	this_cpu_inc(base->stats->forced_adjusts);
 	WRITE_ONCE(base->adjust.forced, true);
+	base->adjust.to_gather = base->aside;
 	pass_start(base, KT4_NEVER);
-	if (base->heap.len < KT4_SMALL_HEAP) {
+	if (base->heap.len < KT4_SMALL_HEAP && !base->aside) {
 		while (base->adjust.pos)
 			kt4_adjust_steps(base, KT4_SMALL_HEAP);
 	}

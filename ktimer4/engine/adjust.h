@@ -14,7 +14,7 @@
 
 static inline bool kt4_too_many_zombies(const struct kt4_base *base, u32 zombies)
 {
-	return zombies > READ_ONCE(base->heap.len) / 4;
+	return zombies > kt4_base_len(base) / 4;
 }
 
 static inline bool kt4_may_hold_herd(const struct kt4_base *base)
@@ -28,7 +28,7 @@ static inline bool kt4_may_hold_herd(const struct kt4_base *base)
  */
 static inline s64 kt4_lookahead(const struct kt4_base *base)
 {
-	return 1024LL << fls(base->heap.len | 4096);
+	return 1024LL << fls(kt4_base_len(base) | 4096);
 }
 
 static inline s64 kt4_sample_interval(const struct kt4_base *base)

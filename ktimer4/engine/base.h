@@ -36,6 +36,7 @@ struct kt4_stats {
 
 struct kt4_adjust {
 	u32 pos;			/* where the pass has got to; 0 if there is none */
+	int to_gather;			/* timers aside that must join the heap before it begins */
 	bool forced;			/* by zombies; may be read without the lock */
 	bool urgent;			/* stale keys are about to come due */
 	s64 horizon;			/* the pass leaves later keys alone */
@@ -70,11 +71,16 @@ struct kt4_clock {
 struct kt4_runner {
 	const struct kt4_clock *clock;	/* constant */
 	const struct ktimer4 *calling;	/* whose callback runs; set under its lock too */
+	struct ktimer4_expiry expiry;	/* what that callback is told */
 	bool active;			/* a run is going on, which may drop the lock */
 	bool backlog;			/* the last run left due keys behind */
 	bool irqs_on;			/* during callbacks; constant */
 	u32 capacity;			/* the heap's positions that have memory */
 	u32 internal;			/* entries with KT4_INTERNAL */
+	u32 misses;			/* timers that could not join the line, in a row */
+	struct list_head line;		/* these two are described in store.h */
+	struct rb_root_cached overflow;
+	s64 next_feed;			/* the end of a pause in moving them to the heap */
 	atomic_long_t queued;		/* entries of the queues whose home this is */
 	atomic_long_t queued_zombies;
 #ifdef CONFIG_PREEMPT_RT
@@ -93,12 +99,19 @@ struct kt4_base {
 	s64 offset;			/* its clock minus CLOCK_MONOTONIC */
 	s64 wake;			/* a run has been asked for by then, or KT4_NEVER */
 	struct kt4_heap heap;
+	u32 aside;			/* timers that are outside the heap; see store.h */
 	struct kt4_stats __percpu *stats;
 	unsigned int cpu;		/* its own, or that of its queue's home */
 	unsigned int unverified;	/* changes since the verifier ran */
 	struct kt4_adjust adjust;
 	struct kt4_runner runner;
 };
+
+/* May be read without the lock. */
+static inline u32 kt4_base_len(const struct kt4_base *base)
+{
+	return READ_ONCE(base->heap.len) + READ_ONCE(base->aside);
+}
 
 static inline u32 kt4_base_zombies(const struct kt4_base *base)
 {
@@ -122,12 +135,21 @@ static inline void kt4_base_init(struct kt4_base *base, unsigned int cpu,
 	prandom_seed_state(&base->adjust.random, cpu);
 }
 
+static inline unsigned int kt4_lateness_bucket(s64 lateness)
+{
+	return min_t(unsigned int, fls64(lateness >> KT4_LATENESS_SHIFT), KT4_LATENESS_BUCKETS - 1);
+}
+
+/* The least lateness that counts in @bucket. */
+static inline s64 kt4_lateness_floor(unsigned int bucket)
+{
+	return BIT(bucket) / 2 << KT4_LATENESS_SHIFT;
+}
+
 /* Count a timer that fires from the head of the heap, where it had @key. */
 static inline void kt4_count_lateness(const struct kt4_base *base, s64 key)
 {
-	unsigned int bucket = fls64((base->now - key) >> KT4_LATENESS_SHIFT);
-
-	this_cpu_inc(base->stats->lateness[min(bucket, KT4_LATENESS_BUCKETS - 1U)]);
+	this_cpu_inc(base->stats->lateness[kt4_lateness_bucket(base->now - key)]);
 }
 
 #endif /* KT4_BASE_H */

@@ -17,6 +17,27 @@
 
 #define CLEAN_STEPS	4
 
+/* A timer is about to be overwritten or freed, so get it out of its base. */
+static bool debug_fixup(void *address, enum debug_obj_state state)
+{
+	struct ktimer4 *timer = address;
+
+	return state == ODEBUG_STATE_ACTIVE && kt4_timer_delete(timer, timer->base) >= 0;
+}
+
+/* Only DEFINE_KTIMER4() and its like make a timer without telling debugobjects. */
+static bool debug_is_static(void *timer)
+{
+	return kt4_timer_set_up(timer);
+}
+
+const struct debug_obj_descr kt4_debug_descr = {
+	.name = "ktimer4",
+	.is_static_object = debug_is_static,
+	.fixup_init = debug_fixup,
+	.fixup_free = debug_fixup,
+};
+
 /* Make sure that the base is run in time. Its runner does so when it ends. */
 void kt4_base_arm(struct kt4_base *base)
 {
@@ -42,20 +63,6 @@ void kt4_base_review(struct kt4_base *base)
 	kt4_adjust_check(base);
 	kt4_base_arm(base);
 	spin_unlock_irqrestore(&base->lock, flags);
-}
-
-/* A timer must hold a reservation in the pool from here until it is deleted. */
-void kt4_timer_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags)
-{
-	spin_lock_init(&timer->lock);
-	timer->state = 0;
-	timer->flags = flags;
-	timer->base = NULL;
-	atomic64_set(&timer->when, 0);
-	timer->known = KT4_NEVER;
-	timer->period = 0;
-	timer->slack = 0;
-	timer->fn = fn;
 }
 
 /* The base that @timer is tied to, or else @local. Only a guess without its lock. */
@@ -90,14 +97,14 @@ static __always_inline void unlock_both(struct ktimer4 *timer, struct kt4_base *
 					unsigned long flags)
 	__releases(&timer->lock) __releases(&base->lock)
 {
-	bool stale = kt4_base_stale(base);
+	bool stale = kt4_base_stale(base), earlier = timer->key < base->wake;
 
 	spin_unlock(&timer->lock);
 	if (stale) {
 		kt4_clean_head(base, CLEAN_STEPS);
 		kt4_adjust_check(base);
 	}
-	if (stale || kt4_heap_min(&base->heap) < base->wake)
+	if (stale || earlier)
 		kt4_base_arm(base);
 	kt4_verify_debug(base);
 	spin_unlock_irqrestore(&base->lock, flags);
@@ -107,17 +114,18 @@ static __always_inline void unlock_both(struct ktimer4 *timer, struct kt4_base *
  * Arm @timer and sift it into place. The deadline is set under both locks: any
  * sooner, and the timer could fire and be freed while this still needs it.
  */
-bool kt4_timer_arm_in_heap(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
-			   struct kt4_base *local)
+static __always_inline bool arm_in_heap(struct ktimer4 *timer, s64 when, s64 period,
+					enum kt4_arming arming, struct kt4_base *local)
 {
 	struct kt4_base *base;
 	unsigned long flags;
 	s64 old;
 
+	when = max(when, 1LL);
 	for (;;) {
 		base = lock_both(timer, local, &flags);
 		old = kt4_timer_hold_deadline(timer);
-		if (likely(base == local || !(timer->flags & KT4_FOLLOWS)) ||
+		if (likely(base == local || !kt4_timer_follows(timer)) ||
 		    kt4_calling(base, timer) || !kt4_arming_applies(arming, old, when))
 			break;
 
@@ -130,10 +138,30 @@ bool kt4_timer_arm_in_heap(struct ktimer4 *timer, s64 when, s64 period, enum kt4
 		kt4_timer_begin_arming(timer, arming, old, when, period);
 		kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
 		atomic64_set(&timer->when, when);
+	} else {
+		when = old;
 	}
-	kt4_timer_reconcile(base, timer);
+	kt4_timer_reconcile_to(base, timer, when);
 	unlock_both(timer, base, flags);
 	return old;
+}
+
+bool kt4_timer_arm_in_heap(struct ktimer4 *timer, s64 when, s64 period, enum kt4_arming arming,
+			   struct kt4_base *local)
+{
+	return arm_in_heap(timer, when, period, arming, local);
+}
+
+/* The same for the commonest kind of arming, in fewer steps. */
+bool kt4_timer_reset_in_heap(struct ktimer4 *timer, s64 when, struct kt4_base *local)
+{
+	return arm_in_heap(timer, when, 0, KT4_ALWAYS, local);
+}
+
+/* Make the heap agree with @timer's deadline, under both locks. This never fires it. */
+void kt4_timer_reconcile(struct kt4_base *base, struct ktimer4 *timer)
+{
+	kt4_timer_reconcile_to(base, timer, kt4_timer_hold_deadline(timer));
 }
 
 /* Take the expiry of a latched timer that has fired, or is due at @now. */
@@ -161,12 +189,22 @@ bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
 	return due;
 }
 
+/* For the function of a latched timer that cannot pass the expiry on yet. */
+void kt4_timer_fire_again(struct ktimer4 *timer, s64 delay)
+{
+	struct kt4_base *base = timer->base;
+
+	kt4_timer_set_state(timer, (timer->state & ~KT4_FIRED) | KT4_HEAPED | KT4_OVERDUE);
+	kt4_debug_activate(timer);
+	kt4_store_add(base, timer, base->now + delay);
+}
+
 void kt4_timer_set_slack(struct ktimer4 *timer, struct kt4_base *local, s64 slack)
 {
 	unsigned long flags;
 	struct kt4_base *base = lock_both(timer, local, &flags);
 
-	timer->slack = slack;
+	WRITE_ONCE(timer->slack, slack);
 	/* Its key was rounded with the old slack, and a lazy arming would keep that. */
 	if (timer->state & KT4_HEAPED)
 		kt4_timer_reconcile(base, timer);
@@ -197,6 +235,18 @@ static bool disarm_locked(struct ktimer4 *timer)
 	atomic64_set(&timer->when, 0);
 	kt4_timer_set_state(timer, timer->state & ~KT4_FIRED);
 	return true;
+}
+
+/* Disarm @timer and leave no zombie. Returns whether it was pending. */
+bool kt4_timer_remove(struct ktimer4 *timer, struct kt4_base *local)
+{
+	unsigned long flags;
+	struct kt4_base *base = lock_both(timer, local, &flags);
+	bool pending = disarm_locked(timer);
+
+	kt4_timer_leave_heap(base, timer);
+	unlock_both(timer, base, flags);
+	return pending;
 }
 
 /*

@@ -9,12 +9,18 @@
 struct counts {
 	u32 zombies;
 	u32 moved;
+	bool quiet;
 };
 
-static const char *timer_fault(const struct kt4_base *base, const struct kt4_entry *entry,
-			       struct counts *counts)
+static s64 latest_key(const struct ktimer4 *timer, s64 when)
 {
-	const struct ktimer4 *timer = kt4_timer_of(entry);
+	return kt4_add_sat(when, timer->slack ?:
+				 timer->flags & KTIMER4_COARSE ? when >> KT4_COARSE_SHIFT : 0);
+}
+
+static const char *locked_timer_fault(const struct kt4_base *base, const struct ktimer4 *timer,
+				      s64 key, struct counts *counts)
+{
 	s64 when = kt4_timer_deadline(timer);
 	unsigned int state = timer->state;
 
@@ -24,15 +30,49 @@ static const char *timer_fault(const struct kt4_base *base, const struct kt4_ent
 		return "a timer should not be in a heap";
 	if (!when != !!(state & KT4_ZOMBIE))
 		return "the zombie bit disagrees with the deadline";
-	if (when && when < timer->known)
-		return "a deadline is below its key";
-	if (!(state & KT4_STALE) && atomic64_read(&timer->when) != timer->known)
+	if (counts->quiet && when > timer->key && !(state & KT4_MOVED))
 		return "a moved timer is not marked as stale";
-	if (entry->key > base->now && entry->key > kt4_add_sat(timer->known, timer->slack))
+	if (when && key > base->now && !(state & KT4_OVERDUE) && key > latest_key(timer, when))
 		return "a heap key is later than promised";
+	if (key != timer->key)
+		return "a timer has the wrong key";
 	counts->moved += !!(state & KT4_MOVED);
 	counts->zombies += !when;
 	return NULL;
+}
+
+static const char *timer_fault(const struct kt4_base *base, struct ktimer4 *timer, s64 key,
+			       struct counts *counts)
+{
+	const char *fault;
+
+	spin_lock(&timer->lock);
+	fault = locked_timer_fault(base, timer, key, counts);
+	spin_unlock(&timer->lock);
+	return fault;
+}
+
+static const char *aside_fault(const struct kt4_base *base, struct counts *counts)
+{
+	const char *fault = NULL;
+	struct ktimer4 *timer;
+	struct rb_node *node;
+	u32 aside = 0;
+	s64 last = 0;
+
+	list_for_each_entry(timer, &base->runner.line, link) {
+		if (timer->key < last)
+			return "the line is out of order";
+		last = timer->key;
+		fault = fault ?: timer_fault(base, timer, timer->key, counts);
+		aside++;
+	}
+	for (node = rb_first_cached(&base->runner.overflow); node; node = rb_next(node)) {
+		timer = rb_entry(node, struct ktimer4, node);
+		fault = fault ?: timer_fault(base, timer, timer->key, counts);
+		aside++;
+	}
+	return aside == base->aside ? fault : "the count of timers aside is wrong";
 }
 
 /* Also adds the entry to @counts. */
@@ -50,9 +90,7 @@ static const char *entry_fault(const struct kt4_base *base, u32 pos, struct coun
 		counts->zombies += base->items->staleness(entry) == KT4_NEVER;
 		fault = base->items->fault(base, entry);
 	} else {
-		spin_lock(&kt4_timer_of(entry)->lock);
-		fault = timer_fault(base, entry, counts);
-		spin_unlock(&kt4_timer_of(entry)->lock);
+		fault = timer_fault(base, kt4_timer_of(entry), entry->key, counts);
 	}
 	return fault;
 }
@@ -65,24 +103,24 @@ const char *kt4_verify(struct kt4_base *base, bool quiet)
 {
 	const struct kt4_heap *heap = &base->heap;
 	bool timers = !base->items;
-	struct counts counts = {};
+	struct counts counts = { .quiet = quiet };
+	const char *fault;
 	u32 pos;
 
 	lockdep_assert_held(&base->lock);
-	for (pos = KT4_ROOT; pos < kt4_heap_end(heap); pos++) {
-		const char *fault = entry_fault(base, pos, &counts);
-
-		if (fault)
-			return fault;
-	}
+	fault = timers ? aside_fault(base, &counts) : NULL;
+	for (pos = KT4_ROOT; !fault && pos < kt4_heap_end(heap); pos++)
+		fault = entry_fault(base, pos, &counts);
+	if (fault)
+		return fault;
 	for (; heap->len && pos % 4; pos++) {
 		if (kt4_heap_at(heap, pos)->key != KT4_NO_KEY)
 			return "an unused entry has a key";
 	}
-	if ((quiet || !timers || !heap->len) &&
+	if ((quiet || !timers || !kt4_base_len(base)) &&
 	    (counts.zombies != kt4_base_zombies(base) || counts.moved != atomic_read(&base->moved)))
 		return "the stale counts are wrong";
-	if (timers && !base->runner.active && base->wake > kt4_heap_min(heap))
+	if (timers && !base->runner.active && base->wake > kt4_store_min(base))
 		return "the tick is armed too late";
 	return NULL;
 }
@@ -92,7 +130,7 @@ void kt4_verify_debug(struct kt4_base *base)
 {
 	const char *fault;
 
-	if (++base->unverified < base->heap.len / 4 || base->heap.len > MAX_VERIFIED)
+	if (++base->unverified < kt4_base_len(base) / 4 || kt4_base_len(base) > MAX_VERIFIED)
 		return;
 	base->unverified = 0;
 	fault = kt4_verify(base, false);

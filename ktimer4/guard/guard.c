@@ -307,8 +307,7 @@ static void guards_shutdown(struct kt4_queue *q)
 	struct kt4_guards *set = guards_of(q);
 	struct kt4_guard *guard;
 
-	if (kt4_timer_delete(&set->timer, set->home) >= 0)
-		kt4_pool_unreserve(1);
+	kt4_timer_delete(&set->timer, set->home);
 	kt4_timer_wait_callback(&set->timer);
 
 	spin_lock_irq(&q->base.lock);
@@ -340,20 +339,14 @@ static int guards_create(struct kt4_queue *q, enum kt4_class class)
 	set->home = kt4_local_base(class);
 	set->wake = KT4_NEVER;
 	INIT_WORK(&set->work, guards_work);
-	if (kt4_pool_reserve(1, KT4_QUEUE_GFP)) {
-		kfree(set);
-		return -ENOMEM;
-	}
 
 	spin_lock_irq(&q->base.lock);
 	err = q->shutdown ? -ESHUTDOWN : 0;
 	if (!err)
 		q->guards = &set->hooks;
 	spin_unlock_irq(&q->base.lock);
-	if (err) {
-		kt4_pool_unreserve(1);
+	if (err)
 		kfree(set);
-	}
 	return err;
 }
 

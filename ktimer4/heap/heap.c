@@ -64,21 +64,35 @@ static __always_inline struct hole sift_up(const struct kt4_heap *heap, struct h
 	return hole;
 }
 
-static inline bool step_down(struct hole *hole, struct kt4_entry *group, __u32 pos, __s64 key)
+/*
+ * Move the hole down to the least of the four siblings at @group, if that is below @key.
+ * Each outcome gets code of its own, so that the winner need not be tracked.
+ */
+static __always_inline bool step_to(struct hole *hole, struct kt4_entry *group, __u32 pos,
+				    __s64 key, unsigned int least)
 {
-	struct hole least = { group, pos };
-
-	if (group[1].key < group[0].key)
-		least = (struct hole){ group + 1, pos + 1 };
-	if (group[2].key < least.entry->key)
-		least = (struct hole){ group + 2, pos + 2 };
-	if (group[3].key < least.entry->key)
-		least = (struct hole){ group + 3, pos + 3 };
-	if (least.entry->key >= key)
+	if (group[least].key >= key)
 		return false;
-	fill(*hole, least.entry->key, least.entry->pos);
-	*hole = least;
+	fill(*hole, group[least].key, group[least].pos);
+	*hole = (struct hole){ group + least, pos + least };
 	return true;
+}
+
+static __always_inline bool step_to_or_3(struct hole *hole, struct kt4_entry *group, __u32 pos,
+					 __s64 key, unsigned int least)
+{
+	return group[3].key < group[least].key ? step_to(hole, group, pos, key, 3) :
+						 step_to(hole, group, pos, key, least);
+}
+
+static __always_inline bool step_down(struct hole *hole, struct kt4_entry *group, __u32 pos,
+				      __s64 key)
+{
+	if (group[1].key < group[0].key)
+		return group[2].key < group[1].key ? step_to_or_3(hole, group, pos, key, 2) :
+						     step_to_or_3(hole, group, pos, key, 1);
+	return group[2].key < group[0].key ? step_to_or_3(hole, group, pos, key, 2) :
+					     step_to_or_3(hole, group, pos, key, 0);
 }
 
 static __always_inline struct hole sift_down(const struct kt4_heap *heap, struct hole hole,

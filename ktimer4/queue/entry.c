@@ -242,18 +242,14 @@ static void entry_expired(struct ktimer4 *entry, const struct ktimer4_expiry *ex
 	kt4_queue_tell(q, who);
 }
 
-int kt4_entry_init(struct kt4_queue *q)
+void kt4_entry_init(struct kt4_queue *q)
 {
 	static struct lock_class_key key;
-	int err = kt4_pool_reserve(1, KT4_QUEUE_GFP);
 
-	if (err)
-		return err;
 	kt4_timer_init(&q->entry, entry_expired, KT4_INTERNAL | KT4_FOLLOWS);
 	lockdep_init_map(&q->entry.map, "ktimer4 queue entry", &key, 0);
 	q->home = q->host->local(q);
 	q->recheck = KT4_NEVER;
-	return 0;
 }
 
 /* Call after setting q->shutdown. On return the tick has finished with the queue. */
@@ -263,7 +259,6 @@ void kt4_entry_delete(struct kt4_queue *q)
 	show_counts(q, 0, 0);
 	spin_unlock_irq(&q->base.lock);
 
-	if (kt4_timer_delete(&q->entry, q->home) >= 0)
-		kt4_pool_unreserve(1);
+	kt4_timer_delete(&q->entry, q->home);
 	kt4_timer_wait_callback(&q->entry);
 }

@@ -31,10 +31,7 @@ struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats
 	if (!q)
 		return NULL;
 	q->host = host;
-	if (kt4_entry_init(q)) {
-		kfree(q);
-		return NULL;
-	}
+	kt4_entry_init(q);
 	spin_lock_init(&q->base.lock);
 	kt4_base_init(&q->base, q->home->cpu, stats);
 	q->base.offset = offset;

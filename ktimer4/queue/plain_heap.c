@@ -49,7 +49,7 @@ static void slot_place(struct kt4_base *base, struct kt4_slot *slot, s64 key)
 	if (!slot->pos) {
 		kt4_heap_push(&base->heap, &slot->pos, key);
 	} else if (kt4_heap_at(&base->heap, slot->pos)->key != key) {
-		trace_ktimer4_rekey(base, slot, slot->pos, key);
+		trace_ktimer4_rekey(base, slot, kt4_heap_at(&base->heap, slot->pos)->key, key);
 		this_cpu_inc(base->stats->rekeyed);
 		kt4_heap_update(&base->heap, slot->pos, key);
 	}

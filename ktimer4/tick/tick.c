@@ -73,15 +73,17 @@ static const struct kt4_clock tick_clock = {
 /* Call after each run, under the base's lock. */
 static void tick_check_backlog(struct kt4_tick *tick)
 {
-	int host = READ_ONCE(tick->cpu), cpu;
+	const struct ktimer4 *first;
+	int host, cpu;
 
 	if (!tick->base.runner.backlog || tick->base.runner.active)
 		return;
 	tick->budget_hits++;
+	first = kt4_store_first(&tick->base, tick->base.now);
+	host = READ_ONCE(tick->cpu);
 
 	/* On PREEMPT_RT a helper could be preempted, and would hold up the whole heap. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || host < 0 ||
-	    (kt4_timer_of(tick->base.heap.root)->flags & KTIMER4_PINNED))
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || host < 0 || !first || (first->flags & KTIMER4_PINNED))
 		return;
 	cpu = kt4_next_housekeeper(host);
 	if (cpu >= 0)
@@ -122,7 +124,7 @@ static s64 tick_pause(s64 start, s64 end)
 }
 
 /* Run the base. Returns whether the timer has been given a new expiry on this CPU. */
-static bool tick_run(struct kt4_tick *tick, bool in_timer)
+static __always_inline bool tick_run(struct kt4_tick *tick, bool in_timer)
 {
 	struct kt4_base *base = &tick->base;
 	unsigned long flags = kt4_run_lock(base), irq_flags;

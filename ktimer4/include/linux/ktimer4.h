@@ -4,9 +4,12 @@
 
 #include <linux/atomic.h>
 #include <linux/bits.h>
+#include <linux/build_bug.h>
 #include <linux/gfp.h>
 #include <linux/ktime.h>
+#include <linux/list.h>
 #include <linux/lockdep.h>
+#include <linux/rbtree.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -19,9 +22,12 @@
  *
  * Each arming has one outcome: it is delivered once, or a reset, stop or
  * delete reports it as pending and it is never delivered. A running ticker is
- * always pending. Every timer that was initialised must be deleted; after
- * that, arming it does nothing. Deleting a timer that is all zeroes, or whose
- * init failed, does nothing.
+ * always pending.
+ *
+ * Neither setting a timer up nor arming it can fail. A timer may be freed as it
+ * is if it was never armed, has fired, or has been through a call whose name
+ * ends in _sync. After a delete, arming it does nothing. Stopping or deleting a
+ * timer that is all zeroes does nothing, and arming one only gets a warning.
  *
  * "Any context" means wherever a spinlock_t may be taken: not in NMI, not
  * under a raw or scheduler lock, and on PREEMPT_RT not in a hard interrupt.
@@ -56,10 +62,23 @@ ktime_t ktimer4_deadline(ktime_t delay);
  * ktimer4_deadline_jiffies() - turn a delay in jiffies into a deadline
  * @delay: jiffies from now; MAX_JIFFY_OFFSET or more means never
  *
+ * For a value that is compared with jiffies, use ktimer4_at_jiffies().
+ *
  * Context: Any context.
  * Return: the deadline, or KTIME_MAX if it is too far off to hold.
  */
 ktime_t ktimer4_deadline_jiffies(unsigned long delay);
+
+/**
+ * ktimer4_at_jiffies() - turn a value of jiffies into a deadline
+ * @expires: as for mod_timer(); it may have passed
+ *
+ * This reads the clock only once in each jiffy.
+ *
+ * Context: Any context.
+ * Return: when that jiffy begins, or KTIME_MAX if it is too far off to hold.
+ */
+ktime_t ktimer4_at_jiffies(unsigned long expires);
 
 struct ktimer4;
 typedef void ktimer4_fn(struct ktimer4 *timer, const struct ktimer4_expiry *expiry);
@@ -71,21 +90,26 @@ typedef void ktimer4_fn(struct ktimer4 *timer, const struct ktimer4_expiry *expi
  * section. Interrupts are off unless the timer has KTIMER4_SOFTIRQ; on
  * PREEMPT_RT it always runs in a softirq thread. It must not sleep. It never
  * overlaps itself and never runs inside a call that arms it. It may re-arm its
- * timer, or delete and then free it.
+ * timer, or free it if it is not armed.
  */
 struct ktimer4 {
 	/* private: */
 	spinlock_t lock;		/* guards all that does not say otherwise */
-	u16 state;			/* may be read without the lock */
-	u16 flags;			/* constant */
-	u32 pos;			/* in base's heap; the base's lock */
-	u32 magic;			/* set by a successful init */
+	u8 state;			/* may be read without the lock */
+	u8 flags;			/* constant */
+	u8 place;			/* which member of the union; the base's lock */
+	u8 magic;			/* constant */
 	struct kt4_base *base;		/* both locks; NULL if never in a heap */
 	atomic64_t when;		/* the deadline, or 0; see KT4_LOCKLESS */
-	s64 known;			/* the deadline as its heap knows it, or KTIME_MAX */
+	s64 key;			/* both locks; KTIME_MAX if it is in no heap */
 	s64 period;			/* 0 for a one-shot */
 	s64 slack;			/* 0 for none */
 	ktimer4_fn *fn;			/* constant */
+	union {				/* the base's lock */
+		u32 pos;
+		struct list_head link;
+		struct rb_node node;
+	};
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map map;
 #endif
@@ -93,7 +117,34 @@ struct ktimer4 {
 
 #define KTIMER4_SOFTIRQ		BIT(0)
 #define KTIMER4_PINNED		BIT(1)
+#define KTIMER4_COARSE		BIT(2)
 
+/* Names that start with two underscores are only for the macros here. */
+#define __KTIMER4_FLAGS		(KTIMER4_SOFTIRQ | KTIMER4_PINNED | KTIMER4_COARSE)
+#define __KTIMER4_LATCHED	BIT(3)
+#define __KTIMER4_PARKED	BIT(5)
+#define __KTIMER4_MAGIC		0xd4
+
+#ifdef CONFIG_LOCKDEP
+#define __KTIMER4_MAP(timer)	.map = STATIC_LOCKDEP_MAP_INIT("(" #timer ")", &(timer)),
+#else
+#define __KTIMER4_MAP(timer)
+#endif
+
+#define __KTIMER4_ONLY(flags, allowed) ((flags) + BUILD_BUG_ON_ZERO((flags) & ~(allowed)))
+
+#define __KTIMER4_INITIALIZER(timer, function, all_flags, first_state) {	\
+	.lock = __SPIN_LOCK_UNLOCKED(timer.lock),				\
+	.state = (first_state),							\
+	.flags = (all_flags),							\
+	.magic = __KTIMER4_MAGIC,						\
+	.key = KTIME_MAX,							\
+	.fn = (function),							\
+	__KTIMER4_MAP(timer)							\
+}
+
+void __ktimer4_setup(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags,
+		     const char *name, struct lock_class_key *keys);
 int __must_check __ktimer4_init(struct ktimer4 *timer, ktimer4_fn *fn, unsigned int flags,
 				gfp_t gfp, const char *name, struct lock_class_key *keys);
 int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, ktimer4_fn *fn,
@@ -101,20 +152,45 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
 				     struct lock_class_key *keys);
 
 /**
- * ktimer4_init_flags() - make an unarmed timer
- * @timer: the timer
+ * ktimer4_setup() - make an unarmed timer
+ * @timer: the timer, which may be on the stack
  * @fn: its callback
- * @flags: any of KTIMER4_SOFTIRQ and KTIMER4_PINNED
- * @gfp: how to allocate its place in the heaps
+ * @flags: any of KTIMER4_SOFTIRQ, KTIMER4_PINNED and KTIMER4_COARSE
  *
  * With KTIMER4_SOFTIRQ the callback runs where a timer_list's does: in softirq
  * context, with interrupts on. With KTIMER4_PINNED it runs on the CPU that last
  * armed the timer, unless that CPU is offline or the callback was running at the
- * time.
+ * time. With KTIMER4_COARSE it may fire late by 1/64 of its delay, so that timers
+ * share interrupts; a deadline that is due is not put off.
  *
- * Context: Any context that @gfp allows.
- * Return: 0, -EINVAL for an unknown flag, or -ENOMEM. No later call on @timer
- * can fail for memory.
+ * Context: Any context.
+ */
+#define ktimer4_setup(timer, fn, flags)						\
+({										\
+	static struct lock_class_key __keys[2];					\
+										\
+	__ktimer4_setup(timer, fn, flags, "(" #timer ")", __keys);		\
+})
+
+/**
+ * DEFINE_KTIMER4() - define an unarmed timer that needs no setup
+ * @name: the variable, which must have static storage
+ * @fn: its callback
+ * @flags: as for ktimer4_setup()
+ */
+#define DEFINE_KTIMER4(name, fn, flags)						\
+	struct ktimer4 name =							\
+		__KTIMER4_INITIALIZER(name, fn, __KTIMER4_ONLY(flags, __KTIMER4_FLAGS), 0)
+
+/**
+ * ktimer4_init_flags() - the older form of ktimer4_setup()
+ * @timer: the timer
+ * @fn: its callback
+ * @flags: as for ktimer4_setup()
+ * @gfp: unused
+ *
+ * Context: Any context.
+ * Return: 0, or -EINVAL for an unknown flag.
  */
 #define ktimer4_init_flags(timer, fn, flags, gfp)				\
 ({										\
@@ -124,13 +200,13 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
 })
 
 /**
- * ktimer4_init() - make an unarmed timer whose callback runs with interrupts off
+ * ktimer4_init() - the older form of ktimer4_setup() with no flags
  * @timer: the timer
  * @fn: its callback
- * @gfp: how to allocate its place in the heaps
+ * @gfp: unused
  *
- * Context: Any context that @gfp allows.
- * Return: 0 or -ENOMEM. No later call on @timer can fail for memory.
+ * Context: Any context.
+ * Return: 0.
  */
 #define ktimer4_init(timer, fn, gfp) ktimer4_init_flags(timer, fn, 0, gfp)
 
@@ -139,10 +215,10 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
  * @dev: the device
  * @timer: the timer
  * @fn: its callback
- * @flags: as for ktimer4_init_flags()
+ * @flags: as for ktimer4_setup()
  *
  * Context: Process context; may sleep.
- * Return: as ktimer4_init_flags().
+ * Return: 0, -EINVAL for an unknown flag, or -ENOMEM.
  */
 #define devm_ktimer4_init(dev, timer, fn, flags)				\
 ({										\
@@ -157,7 +233,7 @@ int __must_check __devm_ktimer4_init(struct device *dev, struct ktimer4 *timer, 
  * @slack: it may fire as late as the next multiple of this; 0 for none
  *
  * Timers with the same slack share those times. It applies to a deadline that
- * is already set too.
+ * is already set too, but not to one that is due. It overrides KTIMER4_COARSE.
  *
  * Context: Any context.
  */
@@ -211,7 +287,8 @@ bool ktimer4_reduce(struct ktimer4 *timer, ktime_t deadline);
  * ktimer4_stop() - disarm a timer in constant time
  * @timer: the timer
  *
- * Its callback may still be running, and it must still be deleted.
+ * Its callback may still be running. The timer may stay in a heap, where arming it
+ * again is cheap, so this is not enough before a free.
  *
  * Context: Any context.
  * Return: whether it was pending.
@@ -219,8 +296,20 @@ bool ktimer4_reduce(struct ktimer4 *timer, ktime_t deadline);
 bool ktimer4_stop(struct ktimer4 *timer);
 
 /**
- * ktimer4_stop_sync() - disarm a timer and wait for its callback
+ * ktimer4_remove() - disarm a timer and take it out of its heap
  * @timer: the timer, which may be armed again afterwards
+ *
+ * Like timer_delete(), this does not wait. The timer may be freed once its
+ * callback is known not to be running.
+ *
+ * Context: Any context.
+ * Return: whether it was pending.
+ */
+bool ktimer4_remove(struct ktimer4 *timer);
+
+/**
+ * ktimer4_stop_sync() - disarm a timer and wait for its callback
+ * @timer: the timer, which may be armed again or freed afterwards
  *
  * On return the timer is stopped and its callback is not running, even if that
  * re-arms it.
@@ -251,6 +340,16 @@ bool ktimer4_pending(const struct ktimer4 *timer);
 ktime_t ktimer4_expires(const struct ktimer4 *timer);
 
 /**
+ * ktimer4_expires_jiffies() - tell in which jiffy a timer is due
+ * @timer: the timer
+ *
+ * Context: Any context.
+ * Return: a value to compare with jiffies. It is the current one if the timer is
+ * not pending, and MAX_JIFFY_OFFSET ahead if it never fires.
+ */
+unsigned long ktimer4_expires_jiffies(const struct ktimer4 *timer);
+
+/**
  * ktimer4_delete() - end a timer's life without waiting
  * @timer: the timer, which may be deleted already
  *
@@ -278,14 +377,21 @@ typedef void ktimer4_work_fn(struct ktimer4_work *work, const struct ktimer4_exp
  * struct ktimer4_work - a timer whose callback runs on a workqueue
  *
  * The callback may sleep, never overlaps itself, and may re-arm its timer or
- * delete and then free it. The timer is pending until the callback starts.
+ * free it if it is not armed. The timer is pending until the callback starts.
  */
 struct ktimer4_work {
 	/* private: */
 	struct ktimer4 timer;
-	struct kt4_job *job;		/* not valid once the timer is deleted */
+	ktimer4_work_fn *fn;		/* constant */
+	struct workqueue_struct *wq;	/* constant */
+	struct kt4_job *job;		/* the latest; it may have gone unless @queued */
+	bool queued;			/* the job has yet to look at the timer */
 };
 
+ktimer4_fn __ktimer4_work_fire;
+void __ktimer4_work_setup(struct ktimer4_work *work, ktimer4_work_fn *fn,
+			  struct workqueue_struct *wq, unsigned int flags,
+			  const char *name, struct lock_class_key *key);
 int __must_check __ktimer4_work_init(struct ktimer4_work *work, ktimer4_work_fn *fn,
 				     struct workqueue_struct *wq, gfp_t gfp,
 				     const char *name, struct lock_class_key *key);
@@ -294,14 +400,43 @@ int __must_check __devm_ktimer4_work_init(struct device *dev, struct ktimer4_wor
 					  const char *name, struct lock_class_key *key);
 
 /**
- * ktimer4_work_init() - make an unarmed work timer
+ * ktimer4_work_setup() - make an unarmed work timer
+ * @work: the timer, which may be on the stack
+ * @fn: its callback
+ * @wq: where the callback runs, or NULL for where schedule_work() would run it
+ * @flags: KTIMER4_COARSE or 0
+ *
+ * Context: Any context.
+ */
+#define ktimer4_work_setup(work, fn, wq, flags)					\
+({										\
+	static struct lock_class_key __key;					\
+										\
+	__ktimer4_work_setup(work, fn, wq, flags, "(" #work ")", &__key);	\
+})
+
+/**
+ * DEFINE_KTIMER4_WORK() - define an unarmed work timer that needs no setup
+ * @name: the variable, which must have static storage
+ * @function: its callback, which runs where schedule_work() would run it
+ * @flags: KTIMER4_COARSE or 0
+ */
+#define DEFINE_KTIMER4_WORK(name, function, flags)				\
+	struct ktimer4_work name = {						\
+		.timer = __KTIMER4_INITIALIZER(name, __ktimer4_work_fire,	\
+			__KTIMER4_ONLY(flags, KTIMER4_COARSE) | __KTIMER4_LATCHED, 0), \
+		.fn = (function),						\
+	}
+
+/**
+ * ktimer4_work_init() - the older form of ktimer4_work_setup()
  * @work: the timer
  * @fn: its callback
  * @wq: where the callback runs
- * @gfp: how to allocate its place in the heaps
+ * @gfp: unused
  *
- * Context: Any context that @gfp allows.
- * Return: 0 or -ENOMEM.
+ * Context: Any context.
+ * Return: 0.
  */
 #define ktimer4_work_init(work, fn, wq, gfp)				\
 ({									\
@@ -381,6 +516,8 @@ bool ktimer4_work_reduce(struct ktimer4_work *work, ktime_t deadline);
  * ktimer4_work_stop() - disarm a work timer
  * @work: the timer
  *
+ * As with ktimer4_stop(), this is not enough before a free.
+ *
  * Context: Any context.
  * Return: whether it was pending.
  */
@@ -388,7 +525,7 @@ bool ktimer4_work_stop(struct ktimer4_work *work);
 
 /**
  * ktimer4_work_stop_sync() - disarm a work timer and wait for its callback
- * @work: the timer, which may be armed again afterwards
+ * @work: the timer, which may be armed again or freed afterwards
  *
  * On return the timer is stopped and its callback is not running, even if that
  * re-arms it. Called from the timer's own callback, it does not wait for that.
@@ -416,6 +553,15 @@ bool ktimer4_work_pending(const struct ktimer4_work *work);
  * Return: its deadline or next tick, or 0 if it is not pending.
  */
 ktime_t ktimer4_work_expires(const struct ktimer4_work *work);
+
+/**
+ * ktimer4_work_expires_jiffies() - tell in which jiffy a work timer is due
+ * @work: the timer
+ *
+ * Context: Any context.
+ * Return: as ktimer4_expires_jiffies().
+ */
+unsigned long ktimer4_work_expires_jiffies(const struct ktimer4_work *work);
 
 /**
  * ktimer4_work_delete() - end a work timer's life without waiting
@@ -448,6 +594,7 @@ bool ktimer4_work_delete_sync(struct ktimer4_work *work);
  *
  * It is in a heap only while a task waits. It holds one expiry at most, stays
  * pending until that is taken, and yields none from before a stop or reset.
+ * It may be freed whenever no task waits on it.
  */
 struct ktimer4_chan {
 	/* private: */
@@ -457,13 +604,35 @@ struct ktimer4_chan {
 	unsigned int waiters;
 };
 
+ktimer4_fn __ktimer4_chan_fire;
+
 /**
- * ktimer4_chan_init() - make an unarmed waitable timer
+ * ktimer4_chan_setup() - make an unarmed waitable timer
  * @chan: the timer, which may be on the stack
- * @gfp: how to allocate its place in the heaps
  *
- * Context: Any context that @gfp allows.
- * Return: 0 or -ENOMEM.
+ * Context: Any context.
+ */
+void ktimer4_chan_setup(struct ktimer4_chan *chan);
+
+/**
+ * DEFINE_KTIMER4_CHAN() - define an unarmed waitable timer that needs no setup
+ * @name: the variable, which must have static storage
+ */
+#define DEFINE_KTIMER4_CHAN(name)						\
+	struct ktimer4_chan name = {						\
+		.timer = __KTIMER4_INITIALIZER(name, __ktimer4_chan_fire,	\
+					       __KTIMER4_LATCHED, __KTIMER4_PARKED), \
+		.wait = __WAIT_QUEUE_HEAD_INITIALIZER(name.wait),		\
+		.lock = __SPIN_LOCK_UNLOCKED(name.lock),			\
+	}
+
+/**
+ * ktimer4_chan_init() - the older form of ktimer4_chan_setup()
+ * @chan: the timer, which may be on the stack
+ * @gfp: unused
+ *
+ * Context: Any context.
+ * Return: 0.
  */
 int __must_check ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp);
 
@@ -492,10 +661,10 @@ int ktimer4_chan_reset_periodic(struct ktimer4_chan *chan, ktime_t first, ktime_
  * ktimer4_chan_init_after() - make a waitable timer that fires after a delay
  * @chan: the timer
  * @delay: nanoseconds from now
- * @gfp: how to allocate its place in the heaps
+ * @gfp: unused
  *
- * Context: Any context that @gfp allows.
- * Return: 0 or -ENOMEM.
+ * Context: Any context.
+ * Return: 0.
  */
 int __must_check ktimer4_chan_init_after(struct ktimer4_chan *chan, ktime_t delay, gfp_t gfp);
 
@@ -548,7 +717,7 @@ bool ktimer4_chan_delete_sync(struct ktimer4_chan *chan);
  * @deadline: when to wake
  * @state: how to sleep, as for ktimer4_chan_wait()
  *
- * Context: Process context, where GFP_KERNEL is allowed; may sleep.
+ * Context: Process context; may sleep.
  * Return: 0, or -ERESTARTSYS on a signal that @state lets through.
  */
 int ktimer4_sleep_until(ktime_t deadline, unsigned int state);
@@ -557,7 +726,7 @@ int ktimer4_sleep_until(ktime_t deadline, unsigned int state);
  * ktimer4_sleep() - sleep for a time, whatever signals arrive
  * @delay: nanoseconds
  *
- * Context: Process context, where GFP_KERNEL is allowed; may sleep.
+ * Context: Process context; may sleep.
  */
 void ktimer4_sleep(ktime_t delay);
 

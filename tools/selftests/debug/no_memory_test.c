@@ -354,8 +354,8 @@ TEST_F(timers, creation_fails_cleanly)
 		ids[t.number] = t.id;
 	}
 	TH_LOG("%d refusals", t.refusals);
-	/* For the kernel API, the bridge's own allocation accounts for two a timer. */
-	EXPECT_GT(t.refusals, device ? 0 : 2 * CROWD);
+	/* The kernel API allocates nothing, but the bridge's own allocation is two a timer. */
+	EXPECT_TRUE(device ? t.refusals > 0 : t.refusals == 2 * CROWD);
 	EXPECT_TRUE(variant->ops != &plain_ops || fdinfo(self->q.fd, "timers") == CROWD);
 	fault = exercise(&self->q, ids);
 	ASSERT_EQ(NULL, fault) TH_LOG("%s", fault);

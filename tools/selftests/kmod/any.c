@@ -33,6 +33,16 @@ static unsigned int flags_of(const struct any *t)
 	return t->kind == SOFT ? KTIMER4_SOFTIRQ : 0;
 }
 
+void any_setup(struct any *t, unsigned int flags)
+{
+	if (t->kind == WORK)
+		ktimer4_work_setup(&t->work, on_work, system_long_wq, flags);
+	else if (t->kind == CHAN)
+		ktimer4_chan_setup(&t->chan);
+	else
+		ktimer4_setup(&t->timer, on_callback, flags_of(t) | flags);
+}
+
 int any_init(struct any *t, gfp_t gfp)
 {
 	switch (t->kind) {
@@ -50,29 +60,35 @@ bool any_reset(struct any *t, ktime_t deadline)
 	return t->kind == CHAN ? ktimer4_chan_reset(&t->chan, deadline) : ANY(t, reset, deadline);
 }
 
+bool any_stop_sync(struct any *t)
+{
+	return t->kind == CHAN ? ktimer4_chan_stop(&t->chan) : ANY(t, stop_sync);
+}
+
 bool any_delete_sync(struct any *t)
 {
 	return t->kind == CHAN ? ktimer4_chan_delete_sync(&t->chan) : ANY(t, delete_sync);
 }
 
-/* A delete that gave back a place in the heaps which it never had would shrink them. */
 void check_deletes_do_nothing(struct any *t)
 {
-	long bytes = read_number("/sys/kernel/ktimer4/heap_bytes");
-	const struct any before = *t;
+	if (t->kind != CHAN)
+		CHECK(!ANY(t, delete));
+	CHECK(!any_delete_sync(t));
+	CHECK_EQ(heap_stat(0, "len"), 0);
+}
 
-	for (int i = 0; i < 2000; i++) {
-		*t = before;
-		if (t->kind != CHAN)
-			CHECK(!ANY(t, delete));
-		*t = before;
-		CHECK(!any_delete_sync(t));
-	}
-	CHECK_EQ(read_number("/sys/kernel/ktimer4/heap_bytes"), bytes);
+static void any_release(void *t)
+{
+	any_delete_sync(t);
 }
 
 static int devm_any_init(struct any *t, unsigned int flags)
 {
+	if (t->kind == WORK && flags) {
+		any_setup(t, flags);
+		return devm_add_action(case_device, any_release, t);
+	}
 	if (t->kind == WORK)
 		return devm_ktimer4_work_init(case_device, &t->work, on_work, system_long_wq);
 	return devm_ktimer4_init(case_device, &t->timer, on_callback, flags_of(t) | flags);

@@ -35,8 +35,10 @@ struct any {
 })
 
 /* For every kind. t->kind must be set. */
+void any_setup(struct any *t, unsigned int flags);
 int any_init(struct any *t, gfp_t gfp);
 bool any_reset(struct any *t, ktime_t deadline);
+bool any_stop_sync(struct any *t);
 bool any_delete_sync(struct any *t);
 void check_deletes_do_nothing(struct any *t);
 

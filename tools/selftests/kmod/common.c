@@ -124,6 +124,54 @@ static void jiffies_become_a_deadline(void)
 	CHECK_EQ(ktimer4_deadline_jiffies(ULONG_MAX), KTIME_MAX);
 }
 
+static void jiffies_that_have_passed_are_due(enum kind kind)
+{
+	static const unsigned long ago[] = { 0, 1, 3600 * HZ, MAX_JIFFY_OFFSET };
+	struct any *t = anys_new(kind, KTIMER4_COARSE, 1, NULL, NULL);
+
+	for (int i = 0; i < ARRAY_SIZE(ago); i++) {
+		ktime_t deadline = ktimer4_at_jiffies(jiffies - ago[i]);
+
+		CHECK_LE(deadline, ktime_get());
+		any_reset(t, deadline);
+		EVENTUALLY(any_runs(t) == i + 1);
+	}
+}
+
+static void far_jiffies_never_come(enum kind kind)
+{
+	struct any *t = anys_new(kind, KTIMER4_COARSE, 1, NULL, NULL);
+	unsigned long before = jiffies;
+
+	CHECK(time_in_range(ANY(t, expires_jiffies), before, jiffies));
+	CHECK_EQ(ktimer4_at_jiffies(jiffies + MAX_JIFFY_OFFSET), KTIME_MAX);
+	CHECK_EQ(ktimer4_at_jiffies(jiffies + MAX_SCHEDULE_TIMEOUT), KTIME_MAX);
+	any_reset(t, KTIME_MAX - 1);
+	CHECK(time_after(ANY(t, expires_jiffies), jiffies + 100UL * 365 * 86400 * HZ));
+	any_reset(t, KTIME_MAX);
+	CHECK(time_after_eq(ANY(t, expires_jiffies), before + MAX_JIFFY_OFFSET));
+	run_heap_for(MS);
+	CHECK_EQ(any_runs(t), 0);
+}
+
+static void coarse_timer_keeps_its_deadline(enum kind kind)
+{
+	struct any *t = anys_new(kind, KTIMER4_COARSE, 1, NULL, NULL);
+	static const ktime_t moves[] = { 0, 0, 1, 2, 1, HOUR, HOUR, HOUR + 1, -MS };
+	ktime_t deadline = ktimer4_deadline(HOUR);
+
+	for (int i = 0; i < ARRAY_SIZE(moves); i++) {
+		CHECK_EQ(any_reset(t, deadline + moves[i]), i > 0);
+		CHECK_EQ(ANY(t, expires), deadline + moves[i]);
+	}
+	CHECK(ANY(t, stop));
+	CHECK(!ANY(t, extend, deadline - MS));
+	deadline = ktimer4_deadline(50 * MS);
+	CHECK(!any_reset(t, deadline));
+	EVENTUALLY(any_runs(t));
+	CHECK_EQ(t->last.deadline, deadline);
+}
+
 static void stop_sync_allows_another_arming(enum kind kind)
 {
 	struct any *t = any_new(kind, NULL, NULL);
@@ -333,6 +381,9 @@ const struct test_case common_cases[] = {
 	ONE_CPU_KINDS_CASE(slack_leaves_the_deadline_as_it_is, WITH_CALLBACK),
 	ONE_CPU_KINDS_CASE(new_slack_applies_at_once, WITH_CALLBACK),
 	ONE_CPU_CASE(jiffies_become_a_deadline),
+	ONE_CPU_KINDS_CASE(jiffies_that_have_passed_are_due, WITH_CALLBACK),
+	ONE_CPU_KINDS_CASE(far_jiffies_never_come, WITH_CALLBACK),
+	ONE_CPU_KINDS_CASE(coarse_timer_keeps_its_deadline, WITH_CALLBACK),
 	ONE_CPU_KINDS_CASE(stop_sync_allows_another_arming, WITH_CALLBACK),
 	KINDS_CASE(stop_sync_ends_rearming, WITH_CALLBACK),
 	KINDS_CASE(stop_sync_works_under_a_spinlock, BIT(HARD) | BIT(SOFT)),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Mistakes for debugobjects to report once, and then to make harmless. */
+/* Mistakes that must be reported, and then be harmless. */
 
 #include "any.h"
 
@@ -34,14 +34,24 @@ static void use_before_init(enum kind kind)
 {
 	struct any *t = zeroed(kind);
 
-	CHECK(!any_reset(t, ktimer4_deadline(HOUR)));
+	CHECK(!any_reset(t, 0));
+	CHECK(!ktimer4_pending(&t->timer));
 	CHECK_EQ(heap_stat(0, "len"), 0);
 	kfree(t);
 }
 
-static void free_without_delete(enum kind kind)
+static void free_while_armed(enum kind kind)
 {
 	kfree(armed(kind));
+	CHECK_EQ(heap_stat(0, "len"), 0);
+}
+
+static void free_after_plain_stop(enum kind kind)
+{
+	struct any *t = armed(kind);
+
+	CHECK(ANY(t, stop));
+	kfree(t);
 	CHECK_EQ(heap_stat(0, "len"), 0);
 }
 
@@ -55,6 +65,11 @@ static void correct_use(enum kind kind)
 	CHECK(!any_delete_sync(t));
 	kfree(t);
 
+	t = armed(kind);
+	CHECK(any_stop_sync(t));
+	any_setup(t, 0);
+	kfree(t);
+
 	CHECK(!any_delete_sync(&on_stack));
 	CHECK_EQ(any_init(&on_stack, GFP_KERNEL), 0);
 	CHECK(!any_delete_sync(&on_stack));
@@ -63,7 +78,8 @@ static void correct_use(enum kind kind)
 const struct test_case misuse_cases[] = {
 	ONE_CPU_KINDS_CASE(init_twice, ALL_KINDS),
 	ONE_CPU_KINDS_CASE(use_before_init, ALL_KINDS),
-	ONE_CPU_KINDS_CASE(free_without_delete, ALL_KINDS),
+	ONE_CPU_KINDS_CASE(free_while_armed, ALL_KINDS),
+	ONE_CPU_KINDS_CASE(free_after_plain_stop, WITH_CALLBACK),
 	ONE_CPU_KINDS_CASE(correct_use, ALL_KINDS),
 	{}
 };

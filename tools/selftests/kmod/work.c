@@ -188,6 +188,25 @@ static void delete_does_not_wait(void)
 	CHECK_EQ(atomic_read(&sleeper->started), 1);
 }
 
+/* Whatever a waiting stop left on the workqueue must not look at the timer. */
+static void freed_while_its_workqueue_is_blocked(void)
+{
+	struct workqueue_struct *wq = alloc_ordered_workqueue("ktimer4_cases", 0);
+	struct sleeper *blocker, *stopped;
+
+	if (!CHECK(wq))
+		return;
+	blocker = sleeper_new(wq);
+	stopped = sleeper_new(wq);
+	sleeper_start(blocker, 0);
+	expire_unstarted(stopped);
+	CHECK(ktimer4_work_stop_sync(&stopped->work));
+	memset(&stopped->work, POISON_FREE, sizeof(stopped->work));
+	CHECK(!sleeper_end(blocker));
+	destroy_workqueue(wq);
+	CHECK_EQ(atomic_read(&stopped->started), 0);
+}
+
 static void slow_ticker_counts_missed_ticks(void)
 {
 	struct sleeper *sleeper = sleeper_new(system_long_wq);
@@ -347,6 +366,7 @@ const struct test_case work_cases[] = {
 	CASE(unstarted_expiry_can_be_changed),
 	CASE(delete_sync_waits),
 	CASE(delete_does_not_wait),
+	CASE(freed_while_its_workqueue_is_blocked),
 	CASE(slow_ticker_counts_missed_ticks),
 	CASE(frees_itself),
 	ONE_CPU_CASE(stops_itself_without_waiting),

@@ -7,7 +7,8 @@
 
 . "$(dirname "$0")/../lib/tap.sh"
 
-KINDS=4
+# A waitable timer is in no heap while nobody waits, so it may be freed or set up again.
+KINDS=3
 
 reports() {
 	sed -n 's/^warnings *: *//p' /sys/kernel/debug/debug_objects/stats
@@ -31,16 +32,20 @@ echo 0 >/proc/sys/kernel/panic_on_warn
 dmesg -c >/dev/null
 dmesg -n 1
 check init_twice $KINDS
-check use_before_init $KINDS
-check free_without_delete $KINDS
+check free_while_armed $KINDS
+check free_after_plain_stop $KINDS
+dmesg -c >/tmp/report
+check use_before_init 0
+dmesg -c >/tmp/unset
 dmesg -n 8
 echo 1 >/proc/sys/kernel/panic_on_warn
-dmesg >/tmp/report
 
-tap_check "a report names the mistake and the kind" \
-	grep -q 'ODEBUG: init active .* object type: ktimer4_work' /tmp/report
+tap_check "a report names the mistake" \
+	grep -q 'ODEBUG: init active .* object type: ktimer4' /tmp/report
+tap_check "arming a zeroed timer of any kind names the caller" \
+	[ "$(grep -c 'ktimer4: .*\[ktimer4_cases\] used a timer that was never set up' /tmp/unset)" = 4 ]
 tap_check "nothing else is reported" \
 	[ -z "$(grep -E 'WARNING:|BUG[: ]|UBSAN:|INFO:' /tmp/report | grep -vE 'ODEBUG:|debug_print_object')" ]
-[ $tap_status = 0 ] || sed 's/^/# /' /tmp/report
+[ $tap_status = 0 ] || sed 's/^/# /' /tmp/report /tmp/unset
 rmmod ktimer4_cases || exit
 tap_finish

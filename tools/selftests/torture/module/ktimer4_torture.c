@@ -33,7 +33,7 @@
 enum kind { CALLBACK, WORK, CHAN, KINDS };
 enum action { RESET, PERIODIC, EXTEND, REDUCE, STOP };
 
-#define ALL_FLAGS	(KTIMER4_SOFTIRQ | KTIMER4_PINNED)
+#define ALL_FLAGS	(KTIMER4_SOFTIRQ | KTIMER4_PINNED | KTIMER4_COARSE)
 
 /* Allocated one by one, so that KASAN sees any use after delete. */
 struct timer {
@@ -243,7 +243,7 @@ static void callback_fn(struct ktimer4 *callback, const struct ktimer4_expiry *e
 	if (t->subject)
 		run_subject(t->subject, expiry);
 	else
-		bury_orphan(t, ktimer4_delete(callback), expiry);
+		bury_orphan(t, hash_64(expiry->deadline, 1) && ktimer4_delete(callback), expiry);
 }
 
 static void work_fn(struct ktimer4_work *work, const struct ktimer4_expiry *expiry)
@@ -252,7 +252,9 @@ static void work_fn(struct ktimer4_work *work, const struct ktimer4_expiry *expi
 
 	if (t->subject)
 		run_subject(t->subject, expiry);
-	else if (hash_64(expiry->deadline, 1))
+	else if (hash_64(expiry->deadline, 2) == 0)
+		bury_orphan(t, false, expiry);
+	else if (hash_64(expiry->deadline, 2) == 1)
 		bury_orphan(t, ktimer4_work_delete(work), expiry);
 	else
 		bury_orphan(t, ktimer4_work_delete_sync(work), expiry);
@@ -260,21 +262,19 @@ static void work_fn(struct ktimer4_work *work, const struct ktimer4_expiry *expi
 
 static struct timer *make_timer(enum kind kind, unsigned int flags, struct subject *s)
 {
-	const gfp_t gfp = GFP_KERNEL;
-	struct timer *t = kzalloc(sizeof(*t), gfp);
-	int err;
+	struct timer *t = kzalloc(sizeof(*t), GFP_KERNEL);
 
 	if (!t)
 		return NULL;
 	t->subject = s;
 	t->flags = flags;
-	err = kind == CALLBACK ? ktimer4_init_flags(&t->callback, callback_fn, flags, gfp) :
-	      kind == WORK ? ktimer4_work_init(&t->work, work_fn, workqueue, gfp) :
-	      ktimer4_chan_init(&t->chan, gfp);
-	if (!err)
-		return t;
-	kfree(t);
-	return NULL;
+	if (kind == CALLBACK)
+		ktimer4_setup(&t->callback, callback_fn, flags);
+	else if (kind == WORK)
+		ktimer4_work_setup(&t->work, work_fn, workqueue, flags & KTIMER4_COARSE);
+	else
+		ktimer4_chan_setup(&t->chan);
+	return t;
 }
 
 /* Delete a subject's timer, which no thread may be using, and close its books. */
