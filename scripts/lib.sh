@@ -105,6 +105,17 @@ kernel_reports() {
 		grep -aE 'WARNING:|BUG[: ]|Oops|UBSAN:|ODEBUG:|Kernel panic|general protection|unreferenced object|INFO: (task|rcu|trying|possible)|Call [Tt]race:'
 }
 
+# must_edit FILE SED-COMMAND...: each command must change something.
+must_edit() {
+	local command before
+
+	for command in "${@:2}"; do
+		before=$(<"$1")
+		sed -Ei "$command" "$1"
+		[[ $(<"$1") != "$before" ]] || die "$1 has no place for: $command"
+	done
+}
+
 # totals PASSED FAILED SKIPPED: print a test run's last line; fail if any failed.
 totals() {
 	echo "$1 passed, $2 failed, $3 skipped" | sed 's/, 0 skipped//'

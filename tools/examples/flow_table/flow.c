@@ -8,7 +8,7 @@
  * - A packet belongs to a flow only if ktimer4_extend() succeeds. If not, the
  *   flow is on its way out, and the packet starts a new one.
  * - A flow is freed by whoever ends its arming: the callback, or a
- *   ktimer4_delete() that finds it pending.
+ *   ktimer4_remove() that finds it pending.
  *
  * Lookups rely on RCU. A bucket's lock guards changes to its list.
  */
@@ -59,7 +59,7 @@ static struct flow_bucket *flow_bucket(const struct flow_key *key)
 	return &buckets[hsiphash(key, sizeof(*key), &secret) % FLOW_BUCKETS];
 }
 
-/* The flow's timer must have been deleted. */
+/* The flow's timer must have fired or been removed. */
 static void flow_free(struct flow *flow, enum flow_stat reason)
 {
 	spin_lock_bh(&flow->bucket->lock);
@@ -71,7 +71,6 @@ static void flow_free(struct flow *flow, enum flow_stat reason)
 
 static void flow_expire(struct ktimer4 *timer, const struct ktimer4_expiry *expiry)
 {
-	ktimer4_delete(timer);
 	flow_free(container_of(timer, struct flow, timer), FLOW_EXPIRED);
 }
 
@@ -92,17 +91,14 @@ static bool flow_extend(struct flow_bucket *bucket, const struct flow_key *key, 
 
 static bool flow_create(struct flow_bucket *bucket, const struct flow_key *key, ktime_t deadline)
 {
-	const gfp_t gfp = GFP_ATOMIC | __GFP_NOWARN;
-	struct flow *flow = kmalloc(sizeof(*flow), gfp);
+	struct flow *flow = kmalloc(sizeof(*flow), GFP_ATOMIC | __GFP_NOWARN);
 
-	if (!flow || ktimer4_init_flags(&flow->timer, flow_expire, KTIMER4_SOFTIRQ, gfp)) {
-		kfree(flow);
+	if (!flow)
 		return false;
-	}
 	flow->key = *key;
 	flow->bucket = bucket;
 	/* A flow may outstay its time a little, so that many expire in one interrupt. */
-	ktimer4_set_slack(&flow->timer, NSEC_PER_MSEC);
+	ktimer4_setup(&flow->timer, flow_expire, KTIMER4_SOFTIRQ | KTIMER4_COARSE);
 
 	/* However soon the timer fires, its callback waits for the bucket's lock. */
 	ktimer4_reset(&flow->timer, deadline);
@@ -148,7 +144,7 @@ void flow_table_destroy(void)
 	for (int i = 0; i < FLOW_BUCKETS; i++) {
 		rcu_read_lock();
 		hlist_for_each_entry_rcu(flow, &buckets[i].flows, link) {
-			if (ktimer4_delete(&flow->timer))
+			if (ktimer4_remove(&flow->timer))
 				flow_free(flow, FLOW_FLUSHED);
 		}
 		rcu_read_unlock();
