@@ -116,6 +116,7 @@ void run_mixed(void);
 void run_connections(void);
 void run_kernel(void);
 void run_kernel_push(void);
+void run_kernel_push_late(void);
 void run_kernel_burst(void);
 void run_kernel_spaced(void);
 void run_kernel_scale(void);

@@ -13,11 +13,14 @@
 #define JIFFY		(10 * MS)
 #define SPACING		(100 * US)
 #define SLACK		MS
+#define SILENCE		(5000 * MS)
 
 const char *const kernel_subjects[] = {
 	[BENCH_KTIMER4] = "ktimer4",
+	[BENCH_COARSE] = "ktimer4-coarse",
 	[BENCH_HRTIMER] = "hrtimer",
 	[BENCH_TIMER_LIST] = "timer_list",
+	[BENCH_FLOOR] = "hrtimer-restart",
 	[BENCH_SUBJECTS] = NULL,
 };
 
@@ -134,15 +137,26 @@ void run_kernel_push(void)
 	run(BENCH_STOP, cell.timers);
 }
 
+/* The first push of a timer that was armed too long ago for any rounding to cover it. */
+void run_kernel_push_late(void)
+{
+	run(BENCH_INIT, cell.timers);
+	run(BENCH_PUSH, cell.timers);
+	sleep_until(now() + SILENCE);
+	measure("kernel-push-late", BENCH_PUSH, cell.timers);
+	run(BENCH_STOP, cell.timers);
+}
+
 /* All that the CPU does while the callbacks run, and how long after its deadline the last did. */
-static void measure_callbacks(const char *workload, int64_t spacing, int64_t slack)
+static void measure_callbacks(const char *workload, enum bench_action action, int64_t spacing,
+			      int64_t slack)
 {
 	/* Ample for arming them or for running them, with timer_list's rounding. */
 	int64_t margin = 100 * MS + cell.timers * 3 * US;
 	int64_t first = now() + margin, last = first + (cell.timers - 1) * spacing;
 	int64_t from = first - 2 * JIFFY, busy;
 	struct bench_command fired, expire = {
-		.action = BENCH_EXPIRE,
+		.action = action,
 		.ns = first,
 		.spacing_ns = spacing,
 		.slack_ns = slack,
@@ -168,14 +182,16 @@ static void measure_callbacks(const char *workload, int64_t spacing, int64_t sla
 void run_kernel_burst(void)
 {
 	run(BENCH_INIT, cell.timers);
-	measure_callbacks("kernel-burst", 0, 0);
+	measure_callbacks("kernel-burst", BENCH_EXPIRE, 0, 0);
+	measure_callbacks("kernel-ordered", BENCH_EXPIRE, 1, 0);
+	measure_callbacks("kernel-scattered", BENCH_SCATTER, 1, 0);
 }
 
 void run_kernel_spaced(void)
 {
 	run(BENCH_INIT, cell.timers);
-	measure_callbacks("kernel-spaced", SPACING, 0);
-	measure_callbacks("kernel-slack", SPACING, SLACK);
+	measure_callbacks("kernel-spaced", BENCH_EXPIRE, SPACING, 0);
+	measure_callbacks("kernel-slack", BENCH_EXPIRE, SPACING, SLACK);
 }
 
 static void restart(void)

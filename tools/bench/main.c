@@ -31,6 +31,7 @@
 #define JOB_PEERS	"!(" VARIANTS ")"
 #define ANY_THREAD	"ktimer4|ktimer4-inproc"
 #define LIBRARY		ANY_THREAD "|*-loop"
+#define KERNEL_PEERS	"!(hrtimer-restart)"
 /* Those that put work off, and libev to compare them with. */
 #define LAZY_PEERS	LIBRARY "|lazy|wheel*|libev"
 
@@ -65,13 +66,16 @@ static const struct scenario {
 	{ run_connections, peer_subjects, "ktimer4", { "connections" } },
 	{ run_scale, peer_subjects, "ktimer4|lazy", { "scale" } },
 	{ run_threads, peer_subjects, ANY_THREAD, { "threads" } },
-	{ run_kernel, kernel_subjects, "*",
+	{ run_kernel, kernel_subjects, KERNEL_PEERS,
 	  { "kernel-init", "kernel-arm", "kernel-extend", "kernel-restart", "kernel-stop",
 	    "kernel-stop-total" } },
-	{ run_kernel_push, kernel_subjects, "*", { "kernel-push", "kernel-push-again" } },
-	{ run_kernel_burst, kernel_subjects, "*", { "kernel-burst" } },
-	{ run_kernel_spaced, kernel_subjects, "*", { "kernel-spaced", "kernel-slack" } },
-	{ run_kernel_scale, kernel_subjects, "*", { "kernel-scale" } },
+	{ run_kernel_push, kernel_subjects, KERNEL_PEERS, { "kernel-push", "kernel-push-again" } },
+	{ run_kernel_push_late, kernel_subjects, KERNEL_PEERS, { "kernel-push-late" } },
+	{ run_kernel_burst, kernel_subjects, KERNEL_PEERS,
+	  { "kernel-burst", "kernel-ordered", "kernel-scattered" } },
+	{ run_kernel_spaced, kernel_subjects, KERNEL_PEERS, { "kernel-spaced", "kernel-slack" } },
+	{ run_kernel_spaced, kernel_subjects, "hrtimer-restart", { "kernel-spaced" } },
+	{ run_kernel_scale, kernel_subjects, KERNEL_PEERS, { "kernel-scale" } },
 	{ run_heap, heap_subjects, "*", { "heap-push", "heap-rekey" } },
 };
 

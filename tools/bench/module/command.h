@@ -11,7 +11,14 @@
 
 #define BENCH_DEVICE_NAME "ktimer4_bench"
 
-enum bench_subject { BENCH_KTIMER4, BENCH_HRTIMER, BENCH_TIMER_LIST, BENCH_SUBJECTS };
+enum bench_subject {
+	BENCH_KTIMER4,
+	BENCH_COARSE,		/* ktimer4 as it stands in for timer_list */
+	BENCH_HRTIMER,
+	BENCH_TIMER_LIST,
+	BENCH_FLOOR,		/* one hrtimer that restarts itself for each deadline in turn */
+	BENCH_SUBJECTS
+};
 
 enum bench_action {
 	BENCH_INIT,	/* make @count timers of @subject; once, and first */
@@ -22,6 +29,7 @@ enum bench_action {
 	BENCH_PUSH,	/* move each to a fixed timeout from now, in scattered order */
 	BENCH_REPUSH,	/* the same, timing a second push of each within the same jiffy */
 	BENCH_EXPIRE,	/* arm each to fire, from @ns on */
+	BENCH_SCATTER,	/* the same, arming them in scattered order */
 	BENCH_FIRED,	/* how many have fired since, in @count, and the last when, in @ns */
 };
 

@@ -44,14 +44,16 @@ struct bench {
 
 static const size_t timer_size[] = {
 	[BENCH_KTIMER4] = sizeof(struct ktimer4),
+	[BENCH_COARSE] = sizeof(struct ktimer4),
 	[BENCH_HRTIMER] = sizeof(struct hrtimer),
 	[BENCH_TIMER_LIST] = sizeof(struct timer_list),
+	[BENCH_FLOOR] = sizeof(struct hrtimer),
 };
 
 /* Those of the last BENCH_EXPIRE. Any others show as not pending when they are stopped. */
 static struct {
 	u32 count, expected;
-	ktime_t last;
+	ktime_t last, spacing;
 } fired;
 
 static void count_callback(void)
@@ -71,6 +73,13 @@ static enum hrtimer_restart hrtimer_fired(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static enum hrtimer_restart floor_fired(struct hrtimer *timer)
+{
+	count_callback();
+	hrtimer_add_expires(timer, fired.spacing);
+	return fired.count < fired.expected ? HRTIMER_RESTART : HRTIMER_NORESTART;
+}
+
 static void timer_list_fired(struct timer_list *timer)
 {
 	count_callback();
@@ -81,21 +90,31 @@ static void *timer_at(const struct bench *bench, u32 i)
 	return bench->timers + i * timer_size[bench->subject];
 }
 
-static int init_one(enum bench_subject subject, void *timer)
+static __always_inline bool is_ktimer4(enum bench_subject subject)
+{
+	return subject == BENCH_KTIMER4 || subject == BENCH_COARSE;
+}
+
+static __always_inline void init_one(enum bench_subject subject, void *timer)
 {
 	if (subject == BENCH_KTIMER4)
-		return ktimer4_init(timer, ktimer4_fired, GFP_KERNEL);
-	if (subject == BENCH_HRTIMER)
+		ktimer4_setup(timer, ktimer4_fired, 0);
+	else if (subject == BENCH_COARSE)
+		ktimer4_setup(timer, ktimer4_fired, KTIMER4_SOFTIRQ | KTIMER4_COARSE);
+	else if (subject == BENCH_HRTIMER)
 		hrtimer_setup(timer, hrtimer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED);
+	else if (subject == BENCH_FLOOR)
+		hrtimer_setup(timer, floor_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED);
 	else
 		timer_setup((struct timer_list *)timer, timer_list_fired, TIMER_PINNED);
-	return 0;
 }
 
 static __always_inline void start_one(enum bench_subject subject, const struct step *step)
 {
 	if (subject == BENCH_KTIMER4)
 		ktimer4_reset(step->timer, step->when);
+	else if (subject == BENCH_COARSE)
+		ktimer4_reset(step->timer, ktimer4_at_jiffies(step->when));
 	else if (subject == BENCH_HRTIMER)
 		hrtimer_start(step->timer, step->when, HRTIMER_MODE_ABS_PINNED);
 	else
@@ -107,6 +126,8 @@ static __always_inline void push_one(enum bench_subject subject, void *timer)
 {
 	if (subject == BENCH_KTIMER4)
 		ktimer4_reset(timer, ktimer4_deadline(PUSH_SECONDS * NSEC_PER_SEC));
+	else if (subject == BENCH_COARSE)
+		ktimer4_reset(timer, ktimer4_at_jiffies(jiffies + PUSH_SECONDS * HZ));
 	else if (subject == BENCH_HRTIMER)
 		hrtimer_start(timer, PUSH_SECONDS * NSEC_PER_SEC, HRTIMER_MODE_REL_PINNED);
 	else
@@ -115,10 +136,10 @@ static __always_inline void push_one(enum bench_subject subject, void *timer)
 
 static void expire_one(const struct bench *bench, void *timer, ktime_t deadline, ktime_t slack)
 {
-	if (bench->subject == BENCH_KTIMER4) {
+	if (is_ktimer4(bench->subject)) {
 		ktimer4_set_slack(timer, slack);
 		ktimer4_reset(timer, deadline);
-	} else if (bench->subject == BENCH_HRTIMER) {
+	} else if (bench->subject != BENCH_TIMER_LIST) {
 		hrtimer_start_range_ns(timer, deadline, slack, HRTIMER_MODE_ABS_PINNED);
 	} else {
 		/* The conversion rounds down, and the epoch's jiffy may be two behind. */
@@ -129,7 +150,7 @@ static void expire_one(const struct bench *bench, void *timer, ktime_t deadline,
 
 static __always_inline int stop_one(enum bench_subject subject, void *timer)
 {
-	if (subject == BENCH_KTIMER4)
+	if (is_ktimer4(subject))
 		return ktimer4_stop(timer);
 	if (subject == BENCH_HRTIMER)
 		return hrtimer_try_to_cancel(timer);
@@ -138,9 +159,9 @@ static __always_inline int stop_one(enum bench_subject subject, void *timer)
 
 static void end_one(enum bench_subject subject, void *timer)
 {
-	if (subject == BENCH_KTIMER4)
+	if (is_ktimer4(subject))
 		ktimer4_delete_sync(timer);
-	else if (subject == BENCH_HRTIMER)
+	else if (subject != BENCH_TIMER_LIST)
 		hrtimer_cancel(timer);
 	else
 		timer_delete_sync(timer);
@@ -173,7 +194,7 @@ static void write_script(struct bench *bench, enum bench_action action, u32 done
 			ms = bench->last_ms;
 		}
 		step->timer = timer_at(bench, timer);
-		if (bench->subject == BENCH_TIMER_LIST)
+		if (bench->subject == BENCH_TIMER_LIST || bench->subject == BENCH_COARSE)
 			step->when = bench->epoch_jiffies + ms * HZ / MSEC_PER_SEC;
 		else
 			step->when = ktime_add_ms(bench->epoch, ms);
@@ -210,6 +231,8 @@ static u32 replay(const struct bench *bench, enum bench_action action, u32 steps
 
 	if (bench->subject == BENCH_KTIMER4)
 		return replay_as(BENCH_KTIMER4, action, script, script + steps);
+	if (bench->subject == BENCH_COARSE)
+		return replay_as(BENCH_COARSE, action, script, script + steps);
 	if (bench->subject == BENCH_HRTIMER)
 		return replay_as(BENCH_HRTIMER, action, script, script + steps);
 	return replay_as(BENCH_TIMER_LIST, action, script, script + steps);
@@ -227,7 +250,7 @@ static int run(struct bench *bench, struct bench_command *command)
 	bool mask = (action == BENCH_STOP || action == BENCH_REPUSH || IS_ENABLED(CONFIG_UML)) &&
 		    !IS_ENABLED(CONFIG_PREEMPT_RT);
 
-	if (!bench->count)
+	if (!bench->count || bench->subject == BENCH_FLOOR)
 		return -EINVAL;
 	for (u32 done = 0, steps; done < total; done += steps) {
 		ktime_t start, written;
@@ -252,6 +275,16 @@ static int run(struct bench *bench, struct bench_command *command)
 	return 0;
 }
 
+/* Inlined for each subject, so that none pays for the tests of those before it. */
+static __always_inline void init_as(enum bench_subject subject, void *timer, u32 count)
+{
+	for (u32 i = 0; i < count; i++, timer += timer_size[subject]) {
+		init_one(subject, timer);
+		if (!(i % BLOCK))
+			cond_resched();
+	}
+}
+
 static int init(struct bench *bench, struct bench_command *command)
 {
 	ktime_t start;
@@ -264,14 +297,17 @@ static int init(struct bench *bench, struct bench_command *command)
 		return -ENOMEM;
 
 	start = ktime_get();
-	for (; bench->count < command->count; bench->count++) {
-		int err = init_one(bench->subject, timer_at(bench, bench->count));
-
-		if (err)
-			return err;
-		if (!(bench->count % BLOCK))
-			cond_resched();
-	}
+	if (bench->subject == BENCH_KTIMER4)
+		init_as(BENCH_KTIMER4, bench->timers, command->count);
+	else if (bench->subject == BENCH_COARSE)
+		init_as(BENCH_COARSE, bench->timers, command->count);
+	else if (bench->subject == BENCH_HRTIMER)
+		init_as(BENCH_HRTIMER, bench->timers, command->count);
+	else if (bench->subject == BENCH_TIMER_LIST)
+		init_as(BENCH_TIMER_LIST, bench->timers, command->count);
+	else
+		init_as(BENCH_FLOOR, bench->timers, command->count);
+	bench->count = command->count;
 	bench->epoch = ktime_get();
 	bench->epoch_jiffies = jiffies;
 	command->ns = bench->epoch - start;
@@ -280,10 +316,15 @@ static int init(struct bench *bench, struct bench_command *command)
 
 static int expire(const struct bench *bench, const struct bench_command *command)
 {
+	u32 armed = bench->subject == BENCH_FLOOR ? min(bench->count, 1U) : bench->count;
+
 	fired.count = 0;
 	fired.expected = bench->count;
-	for (u32 i = 0; i < bench->count; i++) {
-		expire_one(bench, timer_at(bench, i), command->ns + i * command->spacing_ns,
+	fired.spacing = command->spacing_ns;
+	for (u32 i = 0; i < armed; i++) {
+		u32 turn = command->action == BENCH_SCATTER ? i * STRIDE % armed : i;
+
+		expire_one(bench, timer_at(bench, i), command->ns + turn * command->spacing_ns,
 			   command->slack_ns);
 		cond_resched();
 	}
@@ -325,7 +366,7 @@ static long bench_ioctl(struct file *file, unsigned int number, unsigned long ar
 	mutex_lock(&bench->lock);
 	if (command.action == BENCH_INIT)
 		err = init(bench, &command);
-	else if (command.action == BENCH_EXPIRE)
+	else if (command.action == BENCH_EXPIRE || command.action == BENCH_SCATTER)
 		err = expire(bench, &command);
 	else if (command.action == BENCH_FIRED)
 		err = read_fired(&command);
