@@ -15,6 +15,10 @@
 #include "queue/waiters.h"
 #include "trace.h"
 
+/* A leaf's slots, and a group's nodes, are reached through a pointer to the first. */
+static_assert(PAGE_SIZE % (KTIMER4_LEAF_SLOTS * sizeof(struct ktimer4_slot)) == 0);
+static_assert(PAGE_SIZE % (KTIMER4_FANOUT * sizeof(struct kt4_bound)) == 0);
+
 /* Count the events that have entered the ready array, from @first on. */
 static void count_fired(struct kt4_queue *q, unsigned int first)
 {
