@@ -11,6 +11,7 @@
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/sched/coredump.h>
 #include <linux/smp.h>
 #include <linux/timer.h>
 
@@ -59,6 +60,25 @@ static inline void kt4_free_mappable_page(void *address)
 #else
 #define kt4_get_mappable_page(gfp)	((void *)get_zeroed_page(gfp))
 #define kt4_free_mappable_page(address)	free_page((unsigned long)(address))
+#endif
+
+/* Under RCU: NULL if the user of @task, which has @mm, may inspect it; or else whose root may. */
+#ifdef KT4_HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+
+static inline struct user_namespace *kt4_undumpable_ns(struct task_struct *task,
+						       struct mm_struct *mm)
+{
+	const struct task_exec_state *state = rcu_dereference(task->exec_state);
+
+	return READ_ONCE(state->dumpable) == TASK_DUMPABLE_OWNER ? NULL : state->user_ns;
+}
+#else
+static inline struct user_namespace *kt4_undumpable_ns(struct task_struct *task,
+						       struct mm_struct *mm)
+{
+	return get_dumpable(mm) == SUID_DUMP_USER ? NULL : mm->user_ns;
+}
 #endif
 
 #ifndef KT4_HAVE_HK_TYPE

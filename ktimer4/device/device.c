@@ -16,19 +16,51 @@
 #include "queue/read.h"
 #include "queue/wait.h"
 
+static noinline struct kt4_queue *queue_create(struct file *file)
+{
+	struct kt4_queue *q = kt4_queue_create(&kt4_machine, &kt4_cpus->stats, file->f_cred->uid,
+					       file->f_pos);
+
+	if (q && cmpxchg(&file->private_data, NULL, q))
+		kt4_queue_destroy(q);
+	return READ_ONCE(file->private_data);
+}
+
+/*
+ * The file's queue, or NULL if there is no memory for one. The first call makes it,
+ * since opening holds a mutex that all misc devices share, and a cgroup that is short
+ * of memory can keep an allocation waiting for seconds.
+ */
+static struct kt4_queue *queue_of(struct file *file)
+{
+	return READ_ONCE(file->private_data) ?: queue_create(file);
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
+{
+	return queue_of(file) ? kt4_ioctl(file, command, value) : -ENOMEM;
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	return queue_of(file) ? kt4_mmap(file, vma) : -ENOMEM;
+}
+
 static ssize_t device_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	bool nowait = iocb->ki_flags & IOCB_NOWAIT;
 	bool block = !nowait && !(iocb->ki_filp->f_flags & O_NONBLOCK);
+	struct kt4_queue *q = queue_of(iocb->ki_filp);
 
-	return kt4_plain_read(iocb->ki_filp->private_data, to, block ? KT4_NEVER : KT4_NONBLOCK,
-			      nowait);
+	return q ? kt4_plain_read(q, to, block ? KT4_NEVER : KT4_NONBLOCK, nowait) : -ENOMEM;
 }
 
 static __poll_t device_poll(struct file *file, poll_table *table)
 {
-	struct kt4_queue *q = file->private_data;
+	struct kt4_queue *q = queue_of(file);
 
+	if (!q)
+		return EPOLLERR;
 	poll_wait(file, &q->pollers, table);
 
 	/* Only a task that wants the events and may take them should do the queue's work. */
@@ -39,19 +71,25 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 
 static int device_fasync(int fd, struct file *file, int on)
 {
-	struct kt4_queue *q = file->private_data;
-	int ret = fasync_helper(fd, file, on, &q->fasync);
+	struct kt4_queue *q = queue_of(file);
+	int ret = q ? fasync_helper(fd, file, on, &q->fasync) : -ENOMEM;
 
-	if (on && ret > 0)
+	if (!on || ret <= 0)
+		return ret;
+	if (kt4_caller_owns(q))
 		kt4_queue_greet(q);
+	else if (kt4_queue_peek(q) & EPOLLIN)
+		kt4_queue_tell(q, KT4_TELL_ASYNC);
 	return ret;
 }
 
 static void device_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	struct kt4_queue *q = file->private_data;
+	struct kt4_queue *q = queue_of(file);
 	struct kt4_counts counts;
 
+	if (!q)
+		return;
 	kt4_queue_count(q, &counts);
 	seq_printf(m, "ktimer4-id:\t%llu\n", q->serial);
 	seq_printf(m, "ktimer4-kind:\t%s\n", kt4_queue_mapped(q) ? "mapped" : "plain");
@@ -70,18 +108,21 @@ static void device_show_fdinfo(struct seq_file *m, struct file *file)
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	file->private_data = kt4_queue_create(&kt4_machine, &kt4_cpus->stats, file->f_cred->uid,
-					      kt4_caller_offset());
-	if (!file->private_data)
-		return -ENOMEM;
+	file->private_data = NULL;
+	/* A stream has no position, so that keeps the opener's clock for the queue. */
+	file->f_pos = kt4_caller_offset();
 	file->f_mode |= FMODE_NOWAIT;
 	return stream_open(inode, file);
 }
 
 static int device_release(struct inode *inode, struct file *file)
 {
-	kt4_guards_free(file->private_data);
-	kt4_queue_destroy(file->private_data);
+	struct kt4_queue *q = file->private_data;
+
+	if (q) {
+		kt4_guards_free(q);
+		kt4_queue_destroy(q);
+	}
 	return 0;
 }
 
@@ -89,11 +130,11 @@ static const struct file_operations device_fops = {
 	.owner = THIS_MODULE,
 	.open = device_open,
 	.release = device_release,
-	.unlocked_ioctl = kt4_ioctl,
+	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.read_iter = device_read_iter,
 	.poll = device_poll,
-	.mmap = kt4_mmap,
+	.mmap = device_mmap,
 	.fasync = device_fasync,
 	.show_fdinfo = device_show_fdinfo,
 };

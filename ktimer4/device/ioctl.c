@@ -66,6 +66,8 @@ static noinline int ioctl_list(struct kt4_queue *q, struct ktimer4_list __user *
 		return -EFAULT;
 	if (!list.count)
 		return -EINVAL;
+	if (!kt4_queue_may_list(q))
+		return -EPERM;
 
 	to = u64_to_user_ptr(list.timers);
 	do {
@@ -266,7 +268,7 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 	bool mapped = kt4_queue_mapped(q);
 	int err;
 
-	/* Anyone who holds the descriptor may make these calls. */
+	/* These calls are not only for the owner. */
 	switch (command) {
 	case KTIMER4_IOC_INFO:
 		return ioctl_info(q, arg);

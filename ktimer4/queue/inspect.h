@@ -15,6 +15,7 @@ struct kt4_counts {
 	unsigned long fired;
 };
 
+bool kt4_queue_may_list(const struct kt4_queue *q);
 int kt4_queue_list(struct kt4_queue *q, u32 *next, struct ktimer4_timer *to, unsigned int max);
 void kt4_queue_count(struct kt4_queue *q, struct kt4_counts *counts);
 

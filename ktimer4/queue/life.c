@@ -68,6 +68,7 @@ static void setup_apply(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slac
 	if (flags & KTIMER4_OWNED) {
 		q->owner = current->mm;
 		mmgrab(q->owner);
+		q->owner_pid = get_pid(task_tgid(current));
 	}
 
 	spin_lock_irq(&q->base.lock);
@@ -208,6 +209,7 @@ void kt4_queue_destroy(struct kt4_queue *q)
 	kt4_queue_end(q);
 	if (q->owner)
 		mmdrop(q->owner);
+	put_pid(q->owner_pid);
 	mutex_destroy(&q->setup_lock);
 	mutex_destroy(&q->plain_lock);
 	kfree(q);

@@ -127,6 +127,7 @@ struct kt4_queue {
 	u32 max_timers;
 	s64 slack;
 	struct mm_struct *owner;	/* under KTIMER4_OWNED */
+	struct pid *owner_pid;		/* likewise */
 	atomic_t mappings;
 
 	struct mutex plain_lock;	/* a plain queue's timers change only under this */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The list command, given a process: every timer of its queues.  The kernel
- * lists a queue for whoever holds it, so this borrows the process's descriptor,
+ * lists a queue only through a descriptor, so this borrows the process's,
  * which takes the same right as attaching a debugger.
  */
 #include <errno.h>
@@ -75,7 +75,8 @@ static void print_timers(int fd, uint64_t id, uint64_t *printed)
 		*printed += count;
 		flush_report();
 	}
-	if (count < 0 && errno != ESHUTDOWN)
+	/* The process may only hold the descriptor of a queue that is another user's. */
+	if (count < 0 && errno != ESHUTDOWN && errno != EPERM)
 		fail(STATUS_ERROR, "cannot list queue %" PRIu64 ": %m", id);
 }
 

@@ -420,7 +420,8 @@ struct ktimer4_timer {
  *
  * Returns how many timers it stored, which is 0 only at the end. On a mapped
  * queue without KTIMER4_TAGS, it lists the slots that are pending. Timers that
- * change meanwhile may be missed.
+ * change meanwhile may be missed. An owned queue gives EPERM unless the caller
+ * may inspect the process that owns it.
  */
 struct ktimer4_list {
 	__u64 timers;
