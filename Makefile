@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR) CONFIG_DEBUG_INFO_BTF_MODULES=
 
 .PHONY: all module tools demo shell test test-debug test-stock test-kernels test-arm64 \
-	test-builds test-kcsan test-library torture coverage lint clean help
+	test-builds test-kcsan test-library test-hosts torture coverage lint clean help
 
 all: module tools ## Build the module, library, CLI and examples here [KDIR=headers]
 
@@ -33,6 +33,9 @@ test: ## Run KUnit on UML, then the selftests on Linux 6.12 [ONLY=glob]
 
 test-library: ## Run the library's tests under ASan, TSan and valgrind [ONLY=glob]
 	@scripts/run-suites 'host asan' 'host tsan' 'host valgrind' 'sanitized 6.12'
+
+test-hosts: ## Run the library's tests under gVisor and qemu-user, and with musl [ONLY=glob]
+	@scripts/run-suites 'host gvisor' 'host qemu-user' 'host musl'
 
 test-debug: ## Run KUnit and the selftests under KASAN, UBSAN, lockdep and kmemleak
 	@scripts/run-suites 'kunit debug' 'selftests debug' 'lockdep debug'

@@ -5,8 +5,6 @@ schedule := ../../ktimer4/schedule
 shared := $(wildcard *.c process/*.c) tree.c schedule.c
 # With -fexceptions, a clean-up costs nothing until it runs, and runs for C++ exceptions too.
 cflags := -fPIC -fexceptions -I$(schedule)
-# The fast paths read a thread-local variable, which must not cost a call.
-cflags += -ftls-model=initial-exec
 cflags += $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
 
 include ../rules.mk
@@ -22,8 +20,9 @@ ifeq ($(filter -static,$(LDFLAGS)),)
 all: $(out)/libktimer4.so
 endif
 
-$(out)/$(soname): $(all-objects)
-	$(call step,LD) $(CC) -shared -pthread -Wl,-soname,$(soname) $(CFLAGS) $(LDFLAGS) -o $@ $^
+$(out)/$(soname): $(all-objects) libktimer4.map
+	$(call step,LD) $(CC) -shared -pthread -Wl,-soname,$(soname),--version-script,libktimer4.map \
+		$(CFLAGS) $(LDFLAGS) -o $@ $(all-objects)
 
 $(out)/libktimer4.so: $(out)/$(soname)
 	@ln -sf $(soname) $@

@@ -9,7 +9,7 @@ static int lower_alarm(struct kt4_queue *q, uint32_t number, int64_t time, int r
 {
 	if (likely(time >= load_seq_cst(&q->board->alarm)))
 		return result;
-	return q->backend->sync(q, number) ?: result;
+	return slot_sync(q, number) ?: result;
 }
 
 static void lower_key(__u64 *node, __u64 key)
@@ -38,7 +38,8 @@ int kt4__climb_shared(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old)
 	while ((pos = kt4_node_parent(pos)) >= load_seq_cst(&board->top))
 		lower_key(&nodes[pos], key);
 	result = lower_alarm(q, number, time, result);
-	if (counted)
+	/* A climb that has not lowered the alarm stays in flight, so that none relies on it. */
+	if (counted && result >= 0)
 		add(&board->climbs, -1ULL);
 	return result;
 }

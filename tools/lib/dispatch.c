@@ -27,6 +27,7 @@
 #include <sys/param.h>
 
 #include "claim.h"
+#include "fork.h"
 #include "timer.h"
 
 /* Other threads touch it only under dispatch_lock. */
@@ -35,23 +36,27 @@ struct dispatcher {
 	struct dispatcher *next, **link;
 	__aligned_u64 running;	/* a timer, or 0 */
 	kt4_id held;		/* a timer whose event waits for us to move on, or 0 */
-	bool awaited;		/* so does a kt4_delete_sync() */
+	struct wait *waits;	/* so do these */
+	struct dispatcher *outer;	/* whose handler called us */
+	uint32_t thread;
 	bool careful;		/* take the lock before each event */
 };
 
-/* How many handlers this thread is in, of any queue. */
-static __thread unsigned int handler_depth;
+/*
+ * A kt4_delete_sync() that waits for a handler. The gate is a lock that starts out as
+ * held by the handler's thread, so waiting for it lends that thread our priority.
+ */
+struct wait {
+	struct lock gate;
+	uint32_t thread;
+	struct wait *next_for_handler;	/* dispatch_lock */
+	struct wait *next_in_process;	/* kt4__process_lock */
+};
 
-/* A child that a handler forks is in no handler of any queue that it can use. */
-static void forget_handlers(void)
-{
-	handler_depth = 0;
-}
+static struct wait *all_waits;
 
-static __attribute__((constructor)) void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, forget_handlers);
-}
+/* The dispatcher whose handler this thread is in. It is only ever compared. */
+static __thread struct dispatcher *innermost __fast_tls;
 
 /*
  * Under dispatch_lock. Returns the dispatcher that is running @id, which is now
@@ -102,19 +107,15 @@ static void put_event_back(struct kt4_queue *q, kt4_id id)
 /* Drop dispatch_lock, and release what has waited for @self to move on to what it now runs. */
 static void unlock_and_release(struct dispatcher *self)
 {
-	struct unforked *own = self->q->own;
-	bool awaited = self->awaited;
 	kt4_id held = self->held == load(&self->running) ? 0 : self->held;
 
-	self->awaited = false;
 	if (held)
 		self->held = 0;
-	if (awaited)
-		store(&own->handlers_returned, own->handlers_returned + 1);
-	queue_unlock(self->q, &own->dispatch_lock, 0);
+	/* Each takes dispatch_lock before it goes. */
+	for (; unlikely(self->waits); self->waits = self->waits->next_for_handler)
+		unlock(&self->waits->gate);
+	queue_unlock(self->q, &self->q->own->dispatch_lock);
 
-	if (awaited)
-		kt4__futex_wake(&own->handlers_returned);
 	if (held)
 		put_event_back(self->q, held);
 }
@@ -163,8 +164,8 @@ static void join(struct dispatcher *self)
 	own->dispatchers = self;
 	/* ThreadSanitizer is told only of the order that locks make. */
 	self->careful = self->next || tsan_present();
-	queue_unlock(self->q, &own->dispatch_lock, 0);
-	handler_depth++;
+	queue_unlock(self->q, &own->dispatch_lock);
+	innermost = self;
 }
 
 /* Also runs if a handler is cancelled, ends its thread or throws an exception. */
@@ -172,8 +173,7 @@ static void leave(void *dispatcher)
 {
 	struct dispatcher *self = dispatcher;
 
-	if (handler_depth)
-		handler_depth--;
+	innermost = self->outer;
 	/* In a child that the handler forked, the other dispatchers' stacks are gone. */
 	if (!self->q->own->open)
 		return;
@@ -223,7 +223,7 @@ static __always_inline int run_handlers(struct dispatcher *self, struct round *r
 /* Returns how many of the candidates still had an event for us. */
 static int run_round(struct kt4_queue *q, struct round *round)
 {
-	struct dispatcher self = { .q = q };
+	struct dispatcher self = { .q = q, .outer = innermost, .thread = thread_id() };
 	int handled;
 
 	join(&self);
@@ -290,29 +290,87 @@ int kt4_dispatch_at(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_
 	return dispatch(q, handler, arg, MAX(now_ns, 0), 0);
 }
 
-static void wait_for_handler(struct kt4_queue *q, kt4_id id)
+void kt4__forget_waits(void)
 {
-	struct unforked *own = q->own;
-	struct dispatcher *d;
+	all_waits = NULL;
+}
 
-	word_lock(&own->dispatch_lock);
-	while ((d = find_running(q, id))) {
-		uint32_t returned = own->handlers_returned;
+/* Under kt4__process_lock: the thread whose handler @thread waits for, or 0. */
+static uint32_t awaited_by(uint32_t thread)
+{
+	for (const struct wait *wait = all_waits; wait; wait = wait->next_in_process) {
+		uint32_t owner = kt4__lock_owner(&wait->gate);
 
-		d->awaited = true;
-		word_unlock(&own->dispatch_lock, 0);
-		kt4__futex_wait(&own->handlers_returned, returned, KT4_NEVER);
-		word_lock(&own->dispatch_lock);
+		if (wait->thread == thread)
+			return owner == thread ? 0 : owner;
 	}
-	word_unlock(&own->dispatch_lock, 0);
+	return 0;
+}
+
+/*
+ * Returns false if @wait would close a cycle. No wait begins meanwhile, and none in a
+ * chain that leads back to us can end, so the answer is exact.
+ */
+static bool begin_wait(struct wait *wait)
+{
+	uint32_t thread = kt4__lock_owner(&wait->gate);
+
+	lock(&kt4__process_lock);
+	while (thread && thread != wait->thread)
+		thread = awaited_by(thread);
+	if (!thread) {
+		wait->next_in_process = all_waits;
+		all_waits = wait;
+	}
+	unlock(&kt4__process_lock);
+	return !thread;
+}
+
+static void end_wait(const struct wait *wait)
+{
+	struct wait **link = &all_waits;
+
+	lock(&kt4__process_lock);
+	while (*link != wait)
+		link = &(*link)->next_in_process;
+	*link = wait->next_in_process;
+	unlock(&kt4__process_lock);
+}
+
+/* Drop dispatch_lock until @d has moved on. Returns 0 or -EDEADLK. */
+static int wait_for_dispatcher(struct kt4_queue *q, struct dispatcher *d)
+{
+	struct wait wait = { { d->thread }, thread_id(), d->waits, NULL };
+
+	if (!begin_wait(&wait))
+		return -EDEADLK;
+	d->waits = &wait;
+	unlock(&q->own->dispatch_lock);
+	lock(&wait.gate);
+	end_wait(&wait);
+	lock(&q->own->dispatch_lock);
+	return 0;
+}
+
+/* A handler may delete its own timer, and need not wait for itself. */
+static int wait_for_handler(struct kt4_queue *q, kt4_id id)
+{
+	struct dispatcher *d;
+	int err = 0;
+
+	/* Only the owner runs a solo queue's handlers, so there this never comes to a wait. */
+	if (q->solo && !queue_is_mine(q))
+		return load(&q->own->owner) ? -EPERM : 0;
+	queue_lock(q, &q->own->dispatch_lock);
+	while (!err && (d = find_running(q, id)) && d != innermost)
+		err = wait_for_dispatcher(q, d);
+	queue_unlock(q, &q->own->dispatch_lock);
+	return err;
 }
 
 int kt4_delete_sync(struct kt4_queue *q, kt4_id id)
 {
 	int ret = kt4_delete(q, id);
 
-	/* A solo queue's handlers run in the only thread that may call this. */
-	if (id && ret != -ECHILD && !q->solo && !handler_depth)
-		wait_for_handler(q, id);
-	return ret;
+	return !id || ret == -ECHILD ? ret : wait_for_handler(q, id) ?: ret;
 }

@@ -29,7 +29,8 @@ const char *kt4_strerror(int error)
 	case -ENFILE:
 		return "the system has too many open files: raise /proc/sys/fs/file-max";
 	case -EBADF:
-		return "the descriptor is not open: get it from kt4_fd() before fork()";
+		return "the descriptor is not open: get it from kt4_fd() before fork(), and do not "
+		       "close it";
 	case -ENOMEM:
 		return "out of memory: delete timers, or raise the cgroup's or process's limit";
 	case -ENOSPC:
@@ -53,6 +54,13 @@ const char *kt4_strerror(int error)
 		       "no permission to signal the watchdog's thread: open it as that user";
 	case -EBUSY:
 		return "a handler of this queue is running: call after kt4_dispatch() has returned";
+	case -ENOSYS:
+		return "a sandbox refuses a system call that the queue needs: allow clock_gettime, "
+		       "mmap and futex; with the module openat and ioctl; and without it "
+		       "mprotect, ppoll, timerfd_create and timerfd_settime";
+	case -EDEADLK:
+		return "the timer is deleted, but its handler is waiting for this one: call again "
+		       "after kt4_dispatch() has returned, and only then free what it uses";
 	case -ESHUTDOWN:
 		return "the queue has been shut down: close it, and open another";
 	case -ECHILD:

@@ -15,7 +15,8 @@ extern "C" {
  *
  * Calls return a negative errno on failure. Any call on a queue can give
  * -ESHUTDOWN after kt4_shutdown(), and -ECHILD in a forked child. A call that
- * takes an id gives -ENOENT if that timer has been deleted.
+ * takes an id gives -ENOENT if that timer has been deleted. One that needs a system
+ * call gives -ENOSYS if a sandbox refuses that.
  *
  * Deadlines are kt4_clock() times, which are kt4_now() times unless the clock
  * is manual. A past one is due now, one below 1 is reported as 1, and KT4_NEVER
@@ -66,8 +67,8 @@ typedef uint64_t kt4_id;
  * @flags: any of those below; with none, the queue needs the module
  * @reserved: zero
  *
- * KT4_FALLBACK runs the queue in this process if the module is not loaded or
- * its device node is missing. A lack of permission stays an error.
+ * KT4_FALLBACK runs the queue in this process whenever the module cannot be used,
+ * as when it is not loaded, is too old, or is closed to this user.
  *
  * KT4_IN_PROCESS always runs it in this process.
  *
@@ -209,11 +210,12 @@ int kt4_open_via(int fd, struct kt4_queue **q, const struct kt4_options *options
 void kt4_close(struct kt4_queue *q);
 
 /**
- * kt4_shutdown() - discard a queue's timers and release its blocked threads
+ * kt4_shutdown() - stop a queue's timers for good and release its blocked threads
  * @q: the queue, which must still be closed
  *
  * Blocked and later calls give -ESHUTDOWN. The descriptor polls POLLHUP, or for
- * a queue in this process, POLLIN.
+ * a queue in this process, POLLIN. kt4_for_each() and kt4_counts() still work, and
+ * show the timers as they were left.
  *
  * Return: 0 or a negative errno.
  */
@@ -465,11 +467,12 @@ int kt4_delete(struct kt4_queue *q, kt4_id id);
  * a handler for the timer, even if the result is -ENOENT or -ESHUTDOWN. Do not
  * hold a lock that the handler takes.
  *
- * Inside a handler it does not wait, so that two handlers cannot deadlock. A
- * handler may free an object whose only timer is its own. If the object has
- * other timers, note it, and delete them after kt4_dispatch() has returned.
+ * It waits inside a handler too, lending its priority to the thread that it waits for.
+ * A handler may delete its own timer, and does not wait for itself.
  *
- * Return: as kt4_delete().
+ * Return: as kt4_delete(), or -EDEADLK if the handler is waiting for the caller: it is
+ * further up this thread's stack, or in a kt4_delete_sync() that leads back here. The
+ * timer is then deleted, but what its handler uses must not be freed yet.
  */
 int kt4_delete_sync(struct kt4_queue *q, kt4_id id);
 
@@ -491,7 +494,12 @@ int kt4_query(struct kt4_queue *q, kt4_id id, struct kt4_timer *timer);
  * @arg: passed to @visitor
  *
  * A timer that exists throughout is visited once. One that is created or deleted
- * meanwhile may or may not be. Shutdown discards the timers, so walk first.
+ * meanwhile may or may not be.
+ *
+ * A walk that begins after kt4_shutdown() shows as pending exactly the timers whose
+ * arming succeeded, and that were not stopped or delivered, even if other threads are
+ * still in their calls. Any thread may then walk a KT4_ONE_THREAD queue, once the
+ * owner has returned from its call.
  *
  * Return: 0, the value with which @visitor ended the walk, or a negative errno.
  */

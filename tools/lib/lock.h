@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A lock in two bits of a 64-bit word, whose other bits it guards. Waiters
- * sleep, since spinning would hang two real-time threads on one CPU.
+ * A lock is a futex that holds its owner's thread id, or 0. The kernel lends the
+ * owner the priority of those who wait. A pthread mutex can do the same, but takes
+ * ten times the instructions, and a ticker needs a lock for each tick.
  */
 #ifndef KT4_LOCK_H
 #define KT4_LOCK_H
@@ -10,50 +11,49 @@
 
 #include "tsan.h"
 
-#define WORD_LOCKED	0x01
-#define WORD_CONTENDED	0x02
+/* Reading one must not cost a call, but only glibc lets dlopen() load such a library. */
+#ifdef __GLIBC__
+#define __fast_tls	__attribute__((tls_model("initial-exec")))
+#else
+#define __fast_tls
+#endif
+
+struct lock {
+	uint32_t futex;
+};
 
 #pragma GCC visibility push(hidden)
-/* Sleep while *@futex is @value, until @until at most. Returns 0 or -EINTR. */
+/* This thread's id, or 0 while its locks must take the slow path. */
+extern __thread uint32_t kt4__known_id __fast_tls;
+
+uint32_t kt4__thread_id(void);
+/* The thread that holds @lock, or 0. */
+uint32_t kt4__lock_owner(const struct lock *lock);
+void kt4__lock_slow(struct lock *lock);
+void kt4__unlock_slow(struct lock *lock);
+
+/* Sleep while *@futex is @value, until @until at most. Returns 0, -EINTR or -ENOSYS. */
 int kt4__futex_wait(uint32_t *futex, uint32_t value, int64_t until);
 void kt4__futex_wake(uint32_t *futex);
-void kt4__word_wait(__u64 *word, __u64 value);
-void kt4__word_wake(__u64 *word);
 #pragma GCC visibility pop
 
-/* Lock @word and store its guarded bits in *@bits, unless those in @mask are not @wanted. */
-static inline bool word_lock_if(__u64 *word, __u64 mask, __u64 wanted, __u64 *bits)
+static inline uint32_t thread_id(void)
 {
-	for (;;) {
-		__u64 value = load_acquire(word);
-
-		if ((value & mask) != wanted)
-			return false;
-		*bits = value;
-		if (unlikely(value & WORD_LOCKED))
-			kt4__word_wait(word, value);
-		else if (likely(compare_swap(word, &value, value | WORD_LOCKED)))
-			break;
-	}
-	tsan_acquire(word);
-	return true;
+	return kt4__known_id ?: kt4__thread_id();
 }
 
-/* Returns the guarded bits. */
-static inline __u64 word_lock(__u64 *word)
+static inline void lock(struct lock *lock)
 {
-	__u64 bits;
+	uint32_t id = kt4__known_id;
 
-	word_lock_if(word, 0, 0, &bits);
-	return bits;
+	if (unlikely(!id || !__sync_bool_compare_and_swap(&lock->futex, 0, id)))
+		kt4__lock_slow(lock);
 }
 
-/* Stores @bits as the guarded bits. */
-static inline void word_unlock(__u64 *word, __u64 bits)
+static inline void unlock(struct lock *lock)
 {
-	tsan_release(word);
-	if (unlikely(exchange(word, bits) & WORD_CONTENDED))
-		kt4__word_wake(word);
+	if (unlikely(!__sync_bool_compare_and_swap(&lock->futex, kt4__known_id, 0)))
+		kt4__unlock_slow(lock);
 }
 
 #endif /* KT4_LOCK_H */

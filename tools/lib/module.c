@@ -10,11 +10,17 @@
 
 #define FEATURES	(KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS)
 
+/* The module gives a queue's own process none of these errors, so they are a sandbox's. */
+static int call_error(void)
+{
+	return errno == EPERM || errno == EACCES || errno == ENOTTY ? -ENOSYS : -errno;
+}
+
 static int call(const struct kt4_queue *q, unsigned long command, uintptr_t arg)
 {
 	int ret = ioctl(q->fd, command, arg);
 
-	return ret < 0 ? -errno : ret;
+	return ret < 0 ? call_error() : ret;
 }
 
 /*
@@ -140,7 +146,7 @@ static int open_via(int via)
 	if (fd >= 0)
 		return fd;
 	/* Other files refuse a command that they do not know with either. */
-	return errno == ENOTTY || errno == EINVAL ? -ENODEV : -errno;
+	return errno == ENOTTY || errno == EINVAL ? -ENODEV : call_error();
 }
 
 static int set_up(struct kt4_queue *q, const struct kt4_options *options,
@@ -151,7 +157,7 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 		.max_timers = options->max_timers,
 		.slack_ns = options->slack_ns,
 	};
-	struct ktimer4_info info;
+	struct ktimer4_info info = {};
 	int err;
 
 	err = call(q, KTIMER4_IOC_INFO, (uintptr_t)&info);
@@ -164,8 +170,8 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 		setup.flags |= KTIMER4_TREE | (q->solo ? KTIMER4_ONE_THREAD : 0);
 	err = call(q, KTIMER4_IOC_SETUP, (uintptr_t)&setup) ?:
 	      call(q, KTIMER4_IOC_INFO, (uintptr_t)&info);
-	if (!err && watchdog)
-		err = call(q, KTIMER4_IOC_WATCHDOG, (uintptr_t)watchdog);
+	if (!err && watchdog && ioctl(q->fd, KTIMER4_IOC_WATCHDOG, watchdog))
+		err = -errno;
 	q->max_timers = info.max_timers;
 	return err;
 }
@@ -176,7 +182,7 @@ static int map(struct kt4_queue *q, bool has_tree)
 			     PROT_READ | PROT_WRITE, MAP_SHARED, q->fd, 0);
 
 	if (mapping == MAP_FAILED)
-		return -errno;
+		return mapping_error();
 	if (has_tree)
 		queue_lay_out(q, mapping);
 	else

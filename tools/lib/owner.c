@@ -7,11 +7,11 @@ int kt4__take_over(struct kt4_queue *q)
 {
 	bool taken;
 
-	word_lock(&q->grow_lock);
+	lock(&q->grow_lock);
 	taken = !load(&q->own->owner);
 	if (taken)
 		store(&q->own->owner, __builtin_thread_pointer());
-	word_unlock(&q->grow_lock, 0);
+	unlock(&q->grow_lock);
 	if (!taken)
 		return -EPERM;
 
@@ -33,8 +33,8 @@ int kt4_disown(struct kt4_queue *q)
 	err = q->backend->disown ? q->backend->disown(q) : 0;
 	if (err)
 		return err;
-	word_lock(&q->grow_lock);
+	lock(&q->grow_lock);
 	store(&q->own->owner, NULL);
-	word_unlock(&q->grow_lock, 0);
+	unlock(&q->grow_lock);
 	return 0;
 }

@@ -4,9 +4,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "queue.h"
+#include "fork.h"
 
 #define IN_PROCESS_FLAGS	(KT4_IN_PROCESS | KT4_MANUAL_CLOCK)
 
@@ -25,34 +24,11 @@ static int open_backend(struct kt4_queue *q, const struct kt4_options *options, 
 	if (!(options->flags & IN_PROCESS_FLAGS)) {
 		int err = kt4__module_open(q, options, via, watchdog);
 
-		if (err != -ENODEV || !(options->flags & KT4_FALLBACK))
+		/* A bad descriptor is the program's mistake, and says nothing of the module. */
+		if (!err || err == -EBADF || !(options->flags & KT4_FALLBACK))
 			return err;
 	}
 	return kt4__process_open(q, options);
-}
-
-static size_t own_size(const struct kt4_queue *q)
-{
-	return sizeof(*q->own) + (size_t)q->max_timers * sizeof(*q->own->waiters);
-}
-
-/* It costs memory only where it is touched. */
-static int map_own(struct kt4_queue *q)
-{
-	int err;
-
-	q->own = mmap(NULL, own_size(q), PROT_READ | PROT_WRITE,
-		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (q->own == MAP_FAILED)
-		return -errno;
-
-	/* Without huge pages there is nothing to turn off, so that may fail. */
-	madvise(q->own, own_size(q), MADV_NOHUGEPAGE);
-	if (!madvise(q->own, own_size(q), MADV_WIPEONFORK))
-		return 0;
-	err = -errno;
-	munmap(q->own, own_size(q));
-	return err;
 }
 
 static void lay_out_ids(struct kt4_queue *q)
@@ -74,6 +50,9 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 	options = options ?: &defaults;
 	if (!options_are_valid(options))
 		return -EINVAL;
+	/* Without a vDSO this is a system call, and no later reading is checked. */
+	if (clock_gettime(CLOCK_MONOTONIC, &(struct timespec){}))
+		return -ENOSYS;
 	q = aligned_alloc(__alignof__(*q), sizeof(*q));
 	if (!q)
 		return -ENOMEM;
@@ -85,7 +64,7 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	err = open_backend(q, options, via, watchdog);
 	if (!err) {
-		err = map_own(q);
+		err = kt4__unforked_map(q);
 		if (err)
 			q->backend->close(q, false);
 	}
@@ -96,7 +75,6 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 	}
 
 	lay_out_ids(q);
-	q->own->open = true;
 	*result = q;
 	return 0;
 }
@@ -119,11 +97,12 @@ int kt4_shutdown(struct kt4_queue *q)
 		return err;
 
 	/* Under the lock, or growth could raise the limit again. */
-	word_lock(&q->grow_lock);
+	lock(&q->grow_lock);
+	q->last_limit = queue_limit(q) ?: q->last_limit;
 	/* First, so that whoever finds no slots also finds the reason. */
 	store(&q->own->shutdown, true);
 	queue_set_limit(q, 0);
-	word_unlock(&q->grow_lock, 0);
+	unlock(&q->grow_lock);
 	return q->backend->shutdown(q);
 }
 
@@ -137,7 +116,7 @@ void kt4_close(struct kt4_queue *q)
 	/* For those who hold a copy of the descriptor. */
 	kt4_shutdown(q);
 	q->backend->close(q, !q->own->open);
-	munmap(q->own, own_size(q));
+	kt4__unforked_unmap(q);
 	free(q);
 	pthread_setcancelstate(cancel_state, NULL);
 }

@@ -5,10 +5,10 @@
  * `data`, its period among the board's spare words, and in `tag` the upper bits of
  * its id with the flags below.
  *
- * The tag is also the slot's lock. A thread that changes `when` holds it, or
- * else swaps `when` and the tag as a pair, expecting a tag with no flags. Where
- * the CPU has no such swap, or it fails, the thread takes the lock. Nobody locks
- * a slot that is on a free list.
+ * A thread that changes `when` holds the slot's lock, or else swaps `when` and the tag
+ * as a pair, expecting a tag with no flags. Where the CPU has no such swap, or it
+ * fails, the thread takes the lock. That is the lock of the slot's stripe, which
+ * keeps out other lockers, and then a flag in the tag, which keeps out the swaps.
  *
  * A one-thread queue is called solo here. It runs the same code, in which a
  * constant `solo` turns locks into nothing and atomics into plain accesses.
@@ -28,14 +28,24 @@
 #include "tree.h"
 #pragma GCC visibility pop
 
-/* In a tag, beside the lock's bits. */
+/* In a tag. */
+#define TAG_LOCKED	0x01ULL
+#define TAG_FROZEN	0x02ULL			/* a walk after shutdown has seen it */
 #define TAG_FREE	KTIMER4_TAG_FREE	/* the timer has been deleted */
 #define TAG_PERIODIC	0x08ULL			/* its period is in force */
 #define TAG_ONCE	0x10ULL			/* deleted when its event is taken */
-#define TAG_WAITED	0x20ULL			/* its count of waiters is not 0 */
+#define TAG_WAITED	0x20ULL			/* a thread waits on it */
 #define TAG_CHAN	KTIMER4_TAG_CHAN	/* only its waiters see it */
 #define TAG_LATE	KTIMER4_TAG_LATE	/* armed for a time before the floor */
 #define TAG_FLAGS	KTIMER4_TAG_FLAGS
+
+#define STRIPES		128
+
+/* What the slots whose numbers are equal modulo STRIPES share. */
+struct stripe {
+	struct lock lock;
+	struct waiter *waiters;		/* under it */
+};
 
 /* Memory that a forked child sees as zeroes. */
 struct unforked {
@@ -45,11 +55,10 @@ struct unforked {
 	bool open;
 	bool shutdown;
 
-	alignas(64) __u64 dispatch_lock;
+	alignas(64) struct lock dispatch_lock;
 	struct dispatcher *dispatchers;	/* dispatch_lock */
-	uint32_t handlers_returned;	/* a futex for kt4_delete_sync(); dispatch_lock */
 
-	alignas(64) uint32_t waiters[];	/* on each slot, under its tag */
+	alignas(64) struct stripe stripes[STRIPES];
 };
 
 #define FREE_LISTS	8
@@ -83,12 +92,14 @@ struct kt4_queue {
 	__u64 first;
 
 	const struct backend *backend;
+	struct kt4_queue *next, **link;	/* among the process's queues */
 	struct process *process;	/* the state of the in-process back end */
 	__aligned_u64 manual_clock;	/* 0 if the clock is real */
 	uint64_t first_generation;
 	uint32_t max_timers;
 	int fd;
-	__u64 grow_lock;		/* also orders growth against shutdown */
+	struct lock grow_lock;		/* also orders growth against shutdown */
+	uint32_t last_limit;		/* before shutdown */
 	struct kt4_tree tree;		/* its shape follows growth only if solo */
 
 	struct free_list free_lists[FREE_LISTS];
@@ -102,6 +113,8 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 extern const struct timer_calls kt4__shared_calls, kt4__solo_calls;
 /* Make the caller the owner of a solo queue. Returns 0, or -EPERM if another thread is. */
 int kt4__take_over(struct kt4_queue *q);
+/* In a forked child, drop what the parent's threads were waiting for. */
+void kt4__forget_waits(void);
 #pragma GCC visibility pop
 
 static inline size_t whole_pages(size_t bytes)
@@ -109,6 +122,12 @@ static inline size_t whole_pages(size_t bytes)
 	size_t page_mask = getpagesize() - 1;
 
 	return (bytes + page_mask) & ~page_mask;
+}
+
+/* Why mmap() has failed. Any cause but a limit is a sandbox. */
+static inline int mapping_error(void)
+{
+	return errno == ENOMEM || errno == EAGAIN || errno == ENFILE ? -errno : -ENOSYS;
 }
 
 /* The mapping has three parts: the slots, the board, and the tree's nodes. */
@@ -200,38 +219,69 @@ static inline kt4_id tag_id(__u64 tag, uint32_t number)
 	return (tag & ~TAG_FLAGS) | number;
 }
 
-/* Lock one of @q's words, unless it is solo, and return the bits that the lock guards. */
-static inline __u64 queue_lock(const struct kt4_queue *q, __u64 *word)
+/* Take one of @q's locks, unless it is solo. */
+static inline void queue_lock(const struct kt4_queue *q, struct lock *which)
 {
-	return q->solo ? load(word) : word_lock(word);
+	if (!q->solo)
+		lock(which);
 }
 
-static inline void queue_unlock(const struct kt4_queue *q, __u64 *word, __u64 bits)
+static inline void queue_unlock(const struct kt4_queue *q, struct lock *which)
 {
-	if (q->solo)
-		store(word, bits);
-	else
-		word_unlock(word, bits);
+	if (!q->solo)
+		unlock(which);
+}
+
+static inline struct stripe *slot_stripe(const struct kt4_queue *q, uint32_t number)
+{
+	return &q->own->stripes[number % STRIPES];
+}
+
+/* Lock slot @number and store its tag in *@tag, unless the bits in @mask are not @wanted. */
+static inline bool slot_lock_if(const struct kt4_queue *q, uint32_t number, __u64 mask,
+				__u64 wanted, __u64 *tag)
+{
+	__u64 *word = &q->slots[number].tag;
+
+	if (q->solo) {
+		*tag = load(word);
+		return (*tag & mask) == wanted;
+	}
+	lock(&slot_stripe(q, number)->lock);
+	for (__u64 seen = load(word); likely((seen & mask) == wanted);) {
+		*tag = seen;
+		if (likely(compare_swap(word, &seen, seen | TAG_LOCKED)))
+			return true;
+	}
+	unlock(&slot_stripe(q, number)->lock);
+	return false;
 }
 
 /* Lock @id's slot and return 0 with its tag, or return why not. */
 static inline int slot_lock(struct kt4_queue *q, kt4_id id, __u64 *tag)
 {
-	const __u64 id_bits = ~TAG_FLAGS | TAG_FREE;
+	const __u64 id_bits = ~TAG_FLAGS | TAG_FREE | TAG_FROZEN;
 	uint32_t number = id_number(q, id);
 	int err = q->solo && !queue_is_mine(q) ? queue_enter(q) : 0;
 
-	if (err || number >= queue_limit(q))
-		return err ?: queue_error(q) ?: -ENOENT;
-	if (!q->solo)
-		return word_lock_if(&q->slots[number].tag, id_bits, id ^ number, tag) ? 0 : -ENOENT;
-	*tag = load(&q->slots[number].tag);
-	return (*tag & id_bits) == (id ^ number) ? 0 : -ENOENT;
+	if (likely(!err && number < queue_limit(q) &&
+		   slot_lock_if(q, number, id_bits, id ^ number, tag)))
+		return 0;
+	return err ?: queue_error(q) ?: -ENOENT;
 }
 
 static inline void slot_unlock(const struct kt4_queue *q, uint32_t number, __u64 tag)
 {
-	queue_unlock(q, &q->slots[number].tag, tag);
+	store_release(&q->slots[number].tag, tag);
+	queue_unlock(q, &slot_stripe(q, number)->lock);
+}
+
+/* Tell the back end of an arming. One that got in before shutdown stands, for the walk. */
+static inline int slot_sync(struct kt4_queue *q, uint32_t number)
+{
+	int err = q->backend->sync(q, number);
+
+	return err && load(&q->own->shutdown) ? 0 : err;
 }
 
 /* Give a locked slot's word the value @when, and return the old one. */

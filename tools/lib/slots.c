@@ -7,7 +7,7 @@
 #define MIN_GROWTH	64
 #define MAX_GROWTH	2048
 
-__thread size_t kt4__free_list_offset;
+__thread size_t kt4__free_list_offset __fast_tls;
 
 /* Under grow_lock, add at least one slot on the way to @wanted in all. */
 static int grow(struct kt4_queue *q, uint32_t wanted)
@@ -44,10 +44,10 @@ int kt4_reserve(struct kt4_queue *q, uint32_t timers)
 
 	if (err)
 		return err;
-	word_lock(&q->grow_lock);
+	lock(&q->grow_lock);
 	while (!err && queue_limit(q) < timers)
 		err = queue_error(q) ?: timers > q->max_timers ? -ENOSPC : grow(q, timers);
-	word_unlock(&q->grow_lock, 0);
+	unlock(&q->grow_lock);
 
 	/* No timer has been made, so the queue is still for the first thread that makes one. */
 	if (borrowed)
@@ -76,12 +76,12 @@ static int grow_if_none_free(struct kt4_queue *q)
 	__u64 sum;
 	int err;
 
-	word_lock(&q->grow_lock);
+	lock(&q->grow_lock);
 	err = queue_error(q);
 	sum = sum_if_empty(q);
 	if (!err && sum && sum == sum_if_empty(q))
 		err = grow_by_a_step(q);
-	word_unlock(&q->grow_lock, 0);
+	unlock(&q->grow_lock);
 	return err;
 }
 

@@ -17,7 +17,7 @@
 
 #pragma GCC visibility push(hidden)
 /* The byte offset of this thread's free list in any queue; 0 until it needs another. */
-extern __thread size_t kt4__free_list_offset;
+extern __thread size_t kt4__free_list_offset __fast_tls;
 
 int kt4__take_slot(struct kt4_queue *q);
 #pragma GCC visibility pop

@@ -10,13 +10,19 @@
 #include "slots.h"
 #include "timer.h"
 
-/* Make a timer in a slot that has been taken off a free list, and return its id. */
+/* Put @cookie in a slot that has been taken off a free list, and return its timer's tag. */
+static inline __u64 prepare_slot(struct ktimer4_slot *slot, uint64_t cookie)
+{
+	store(&slot->data, cookie);
+	return load(&slot->tag) & ~TAG_FLAGS;
+}
+
+/* The same, but also make the timer, and return its id. */
 static inline kt4_id fill_slot(struct ktimer4_slot *slot, uint32_t number, uint64_t cookie,
 			       __u64 flags)
 {
-	__u64 tag = load(&slot->tag) - TAG_FREE;
+	__u64 tag = prepare_slot(slot, cookie);
 
-	store(&slot->data, cookie);
 	store_release(&slot->tag, tag | flags);
 	return tag | number;
 }
@@ -27,7 +33,7 @@ static noinline int create_slow(struct kt4_queue *q, uint64_t cookie, kt4_id *id
 
 	if (number < 0)
 		return number;
-	tsan_release(&q->slots[number].tag);
+	tsan_release(&slot_stripe(q, number)->lock);
 	*id = fill_slot(&q->slots[number], number, cookie, flags);
 	return 0;
 }
@@ -85,7 +91,7 @@ int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t dea
 
 	/* Under the lock, since the next to move the deadline later relies on it. */
 	if (tag & TAG_WAITED && waiters_would_miss(old, deadline))
-		err = q->backend->sync(q, number);
+		err = slot_sync(q, number);
 	slot_unlock(q, number, late ? tag | TAG_LATE : tag & ~TAG_LATE);
 	if (tag & TAG_CHAN)
 		return err ?: old != KTIMER4_IDLE;
@@ -154,17 +160,29 @@ int kt4_reset_periodic(struct kt4_queue *q, kt4_id id, int64_t first_ns, int64_t
 	return reset_slow(q, id, first_ns, period_ns);
 }
 
-/* Arm a timer that has just been made, which a visitor of kt4_for_each() may have changed. */
-static noinline int arm_new(struct kt4_queue *q, kt4_id id, int64_t deadline)
+/*
+ * Make timer @id in its prepared slot, and arm it. This is one step, so that a walk
+ * after shutdown sees either a pending timer or none.
+ */
+static noinline int start_locked(struct kt4_queue *q, kt4_id id, int64_t deadline, __u64 flags)
 {
-	int ret = reset_slow(q, id, deadline, 0);
+	uint32_t number = id_number(q, id);
+	__u64 tag;
 
-	return ret > 0 || ret == -ENOENT ? 0 : ret;
+	if (!slot_lock_if(q, number, TAG_FROZEN, 0, &tag))
+		return -ESHUTDOWN;
+	return kt4__arm_unlock(q, number, (tag - TAG_FREE) | flags, MAX(deadline, 1));
 }
 
-static noinline int start_slow(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id)
+static noinline int start_slow(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id,
+			       __u64 flags)
 {
-	return create_slow(q, cookie, id, 0) ?: arm_new(q, *id, deadline);
+	int number = kt4__take_slot(q);
+
+	if (number < 0)
+		return number;
+	*id = prepare_slot(&q->slots[number], cookie) | number;
+	return start_locked(q, *id, deadline, flags);
 }
 
 static __always_inline int start(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id,
@@ -174,24 +192,24 @@ static __always_inline int start(struct kt4_queue *q, uint64_t cookie, int64_t d
 	struct ktimer4_slot *slot = q->slots;
 	__u64 old = KTIMER4_IDLE;
 	uint64_t number;
-	kt4_id made;
+	__u64 tag;
 
 	if (!take_slot(q, &number, solo))
-		return start_slow(q, cookie, deadline, id);
+		return start_slow(q, cookie, deadline, id, 0);
 	slot += number;
-	made = fill_slot(slot, number, cookie, 0);
-	*id = made;
+	tag = prepare_slot(slot, cookie);
+	*id = tag | number;
 	if (unlikely(deadline < glance(&board->floor)))
-		return arm_new(q, made, deadline);
+		return start_locked(q, tag | number, deadline, 0);
 	if (solo) {
+		store(&slot->tag, tag);
 		store(&slot->key, ++q->stamp);
 		store(&slot->when, deadline);
 		compiler_barrier();
-	} else if (unlikely(!compare_swap_pair(slot, &old, made ^ number, deadline,
-					       made ^ number))) {
-		return arm_new(q, made, deadline);
+	} else if (unlikely(!compare_swap_pair(slot, &old, tag + TAG_FREE, deadline, tag))) {
+		return start_locked(q, tag | number, deadline, 0);
 	}
-	return cover(q, board, made, number, deadline, KTIMER4_IDLE, solo);
+	return cover(q, board, number, number, deadline, KTIMER4_IDLE, solo);
 }
 
 int kt4_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline_ns, kt4_id *id)
@@ -204,7 +222,7 @@ int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie)
 	int64_t deadline = time_add(queue_clock(q), duration_ns);
 	kt4_id id;
 
-	return create_slow(q, cookie, &id, TAG_ONCE) ?: arm_new(q, id, deadline);
+	return start_slow(q, cookie, deadline, &id, TAG_ONCE);
 }
 
 int kt4_set_cookie(struct kt4_queue *q, kt4_id id, uint64_t cookie)

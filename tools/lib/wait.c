@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Waiting on one timer. A slot counts its waiters, so that a change to it knows
- * to wake them, and so that it is not reused before they have all left.
+ * Waiting on one timer. A slot is flagged while it has waiters, so that a change to it
+ * knows to wake them, and so that it is not reused before they have all left.
  */
 
 #include <pthread.h>
@@ -13,19 +13,35 @@ struct waiter {
 	struct kt4_queue *q;
 	uint32_t number;
 	__u64 tag;		/* while the slot is locked */
+	struct waiter *next, **link;	/* in the slot's stripe */
 };
 
-static void join_and_unlock(const struct waiter *w)
+static void join_and_unlock(struct waiter *w)
 {
-	w->q->own->waiters[w->number]++;
+	w->link = &slot_stripe(w->q, w->number)->waiters;
+	w->next = *w->link;
+	if (w->next)
+		w->next->link = &w->next;
+	*w->link = w;
 	slot_unlock(w->q, w->number, w->tag | TAG_WAITED);
 }
 
-static void lock_and_leave(struct waiter *w)
+/* Returns @result, or -ESHUTDOWN if a walk has seen the timer, which must now stay as it is. */
+static int lock_and_leave(struct waiter *w, int result)
 {
-	w->tag = queue_lock(w->q, &w->q->slots[w->number].tag);
-	if (!--w->q->own->waiters[w->number])
+	const struct waiter *other;
+
+	slot_lock_if(w->q, w->number, 0, 0, &w->tag);
+	*w->link = w->next;
+	if (w->next)
+		w->next->link = w->link;
+
+	other = slot_stripe(w->q, w->number)->waiters;
+	while (other && other->number != w->number)
+		other = other->next;
+	if (!other)
 		w->tag &= ~TAG_WAITED;
+	return w->tag & TAG_FROZEN ? -ESHUTDOWN : result;
 }
 
 /* Unlock the slot. Returns @result, or -ENOENT if the timer has been deleted. */
@@ -44,8 +60,7 @@ static int finish(const struct waiter *w, int result)
 
 static void on_cancel(void *waiter)
 {
-	lock_and_leave(waiter);
-	finish(waiter, 0);
+	finish(waiter, lock_and_leave(waiter, 0));
 }
 
 int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t until_ns)
@@ -68,7 +83,7 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
 		pthread_cleanup_push(on_cancel, &w);
 		ret = q->backend->wait(q, w.number, until_ns);
 		pthread_cleanup_pop(false);
-		lock_and_leave(&w);
+		ret = lock_and_leave(&w, ret);
 	}
 	return finish(&w, ret);
 }
@@ -87,6 +102,5 @@ int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events)
 	pthread_cleanup_push(on_cancel, &w);
 	ret = q->backend->wait_fd(q, w.number, fd, events);
 	pthread_cleanup_pop(false);
-	lock_and_leave(&w);
-	return finish(&w, ret);
+	return finish(&w, lock_and_leave(&w, ret));
 }

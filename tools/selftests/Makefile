@@ -9,4 +9,7 @@ cflags := -Wno-psabi -Ilib -I../../ktimer4/schedule \
 torture/torture-sources := $(wildcard torture/*.c)
 programs += $(if $(torture/torture-sources),torture/torture)
 
+# A static program cannot load a library.
+programs += $(if $(filter -static,$(LDFLAGS)),,host/dlopen_test)
+
 include ../rules.mk

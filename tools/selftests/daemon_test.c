@@ -95,17 +95,10 @@ TEST_F(daemon, other_descriptors_open_no_queue_of_the_module)
 	ASSERT_TRUE(fires(sibling));
 }
 
-TEST_F(daemon, fallback_is_only_for_a_missing_module)
+TEST_F(daemon, fallback_uses_the_module_while_it_can)
 {
-	struct kt4_queue *q;
-
 	REOPEN(.flags = KT4_FALLBACK);
 	ASSERT_EQ(KT4_BACKEND_MODULE, kt4_backend(LIB));
-
-	ASSERT_EQ(0, setresgid(NOBODY, NOBODY, 0));
-	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
-	ASSERT_EQ(-EACCES, kt4_open(&q, &(struct kt4_options){ .flags = KT4_FALLBACK }));
-	ASSERT_EQ(0, seteuid(0));
 
 	ASSERT_EQ(0, chroot("/tmp"));
 	REOPEN(.flags = KT4_FALLBACK);

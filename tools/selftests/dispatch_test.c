@@ -326,19 +326,6 @@ TEST_F(dispatch, delete_sync_does_not_wait_for_the_rest_of_the_batch)
 	ASSERT_EQ(2, finish_stuck(&stuck));
 }
 
-TEST_F(dispatch, delete_sync_in_a_handler_does_not_wait)
-{
-	kt4_id id = armed_timer(&self->q, 0, 1);
-	struct log log = { .q = LIB };
-	struct stuck stuck;
-
-	start_stuck(&stuck, &self->q);
-	log.victim = id ^ armed_timer(&self->q, 0, 1);
-	ASSERT_EQ(1, kt4_dispatch(LIB, delete_victim, &log, 0));
-	ASSERT_EQ(0, log.result);
-	ASSERT_EQ(1, finish_stuck(&stuck));
-}
-
 static void return_late(void *arg, const struct kt4_event *event __attribute__((unused)))
 {
 	struct stuck *stuck = arg;

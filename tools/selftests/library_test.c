@@ -92,6 +92,7 @@ TEST(each_error_of_the_library_has_advice)
 	static const int errors[] = {
 		ENODEV, EPROTO, EACCES, E2BIG, EAGAIN, EMFILE, ENFILE, EBADF, ENOMEM, ENOSPC,
 		EDQUOT, ENOENT, EINVAL, EOPNOTSUPP, EINTR, ESRCH, EPERM, ESHUTDOWN, ECHILD,
+		EDEADLK, ENOSYS,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)

@@ -109,8 +109,10 @@ static void assert_all_give(struct __test_metadata *_metadata, struct kt4_queue 
 	struct kt4_timer timer;
 
 	EXPECT_EQ(error, kt4_query(q, id, &timer));
-	EXPECT_EQ(error, kt4_for_each(q, delete_each, NULL));
-	EXPECT_EQ(error, kt4_counts(q, &usage));
+	if (error != -ESHUTDOWN) {
+		EXPECT_EQ(error, kt4_for_each(q, delete_each, NULL));
+		EXPECT_EQ(error, kt4_counts(q, &usage));
+	}
 	EXPECT_EQ(error, kt4_dispatch(q, NULL, NULL, KT4_NEVER));
 	EXPECT_EQ(error, kt4_delete_sync(q, id));
 	EXPECT_EQ(error, kt4_wait_fd(q, id, -1, 0));
