@@ -12,15 +12,10 @@ static int lower_alarm(struct kt4_queue *q, uint32_t number, int64_t time, int r
 	return slot_sync(q, number) ?: result;
 }
 
-static void lower_key(__u64 *node, __u64 key)
-{
-	__u64 old = load_seq_cst(node);
-
-	while (old < key && !compare_swap(node, &old, key))
-		;
-}
-
-/* Each level must be checked, since a key that covers us may be another climb's, half way up. */
+/*
+ * Each level must be checked, since a key that covers us may be another climb's, half way
+ * up. A climb that lowers any key is counted, or a visitor could take that key for settled.
+ */
 int kt4__climb_shared(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old)
 {
 	uint32_t number = id_number(q, id);
@@ -28,15 +23,20 @@ int kt4__climb_shared(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old)
 	long pos = q->tree.first_leaf + number / KTIMER4_LEAF_SLOTS;
 	__u64 *nodes = q->tree.nodes, key = kt4_key_of(time);
 	struct ktimer4_board *board = q->board;
-	bool counted = load_seq_cst(&nodes[pos]) < key;
+	bool counted = false;
 
-	if (counted) {
-		add(&board->climbs, CLIMB_BEGINS);
-		lower_key(&nodes[pos], key);
-	}
 	/* The tree may grow taller meanwhile. */
-	while ((pos = kt4_node_parent(pos)) >= load_seq_cst(&board->top))
-		lower_key(&nodes[pos], key);
+	do {
+		__u64 seen = load_seq_cst(&nodes[pos]);
+
+		if (seen >= key)
+			continue;
+		if (!counted)
+			add(&board->climbs, CLIMB_BEGINS);
+		counted = true;
+		while (!compare_swap(&nodes[pos], &seen, key) && seen < key)
+			;
+	} while ((pos = kt4_node_parent(pos)) >= load_seq_cst(&board->top));
 	result = lower_alarm(q, number, time, result);
 	/* A climb that has not lowered the alarm stays in flight, so that none relies on it. */
 	if (counted && result >= 0)

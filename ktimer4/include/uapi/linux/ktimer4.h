@@ -314,7 +314,7 @@ struct ktimer4_candidate {
  * @batch: a number that changes with @ready, above how many entries that has
  * @top: the position of the first node on the tree's highest level
  * @reserved1: unused
- * @climbs: how many times the program has begun to lower a leaf's key, above
+ * @climbs: how many of the program's armings have begun to lower keys, above
  *	how many of those have yet to reach the alarm
  * @reserved2: unused
  * @ready: the slots that have fired, oldest first; some may be claimed already
