@@ -38,9 +38,22 @@ void kt4_schedule_init(struct kt4_schedule *s, __u32 max_timers, __s64 slack, bo
 	s->alarm = KTIMER4_NEVER;
 }
 
+/*
+ * An arming may rely on a key or an alarm that a visit has yet to publish. So from now
+ * until then, the board tells a program that takes no lock not to sleep.
+ */
+static void show_visit(const struct kt4_schedule *s)
+{
+	kt4_store(&s->tree.board->due, 1);
+	kt4_store(&s->tree.board->call, 1);
+	/* Whoever sees our next stores sees these. */
+	kt4_order_stores();
+}
+
 /* Take in idle slots, whose nodes have been provided, for a total of @slots. Then publish. */
 void kt4_schedule_grow(struct kt4_schedule *s, __u32 slots)
 {
+	show_visit(s);
 	kt4_store(&s->tree.board->floor, s->tree.floor);
 	kt4_tree_grow(&s->tree, slots);
 }
@@ -191,6 +204,7 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 
 	if (!tree->nr_slots)
 		return false;
+	show_visit(s);
 	kt4_schedule_check_clock(s, now);
 	/* Another visit's events may have been claimed while we let others in. */
 	if (!s->ready->count)
@@ -237,6 +251,7 @@ bool kt4_schedule_step(struct kt4_schedule *s, __s64 now)
 	struct kt4_errand errand = { .wanted = KTIMER4_FETCH_MAX };
 	unsigned int count = s->ready->count;
 
+	show_visit(s);
 	kt4_schedule_check_clock(s, now);
 	kt4_tree_look(&s->tree);
 	return !expire_round(s, &errand, now, 1) && s->ready->count == count &&
@@ -270,6 +285,7 @@ void kt4_schedule_publish(struct kt4_schedule *s, __s64 now)
 
 	if (!s->tree.nr_slots)
 		return;
+	show_visit(s);
 	kt4_schedule_check_clock(s, now);
 	if (s->news)
 		publish_ready(s);

@@ -7,16 +7,17 @@
 
 static const __u64 no_deadline = KT4_NEVER;
 
-/* The earliest deadline among the events on the board that are unclaimed. */
-static int64_t first_event(const struct kt4_queue *q)
+/* The earliest of the board's unclaimed events, and unless @q is solo, of its other timers. */
+static int64_t first_on_board(const struct kt4_queue *q)
 {
 	struct ktimer4_candidate found[KTIMER4_FETCH_MAX];
-	int64_t first = KT4_NEVER;
 	unsigned int count;
 	__u64 batch = 0;
+	int64_t first;
 
 	do {
 		count = kt4__candidates(q, found, &batch);
+		first = q->solo ? KT4_NEVER : load_acquire(&q->board->due);
 	} while (queue_limit(q) && load(&q->board->batch) != batch);
 
 	while (count--) {
@@ -66,15 +67,14 @@ static bool first_is_known(const struct kt4_queue *q)
 static noinline int64_t due_slow(struct kt4_queue *q)
 {
 	int ret = events_enter(q, false);
-	int64_t first, event;
+	int64_t first;
 
 	if (ret <= 0 || !queue_limit(q))
 		return ret < 0 ? ret : KT4_NEVER;
 	if (q->solo && !first_is_known(q))
 		find_first(q);
-	first = q->solo ? (int64_t)q->first : load_acquire(&q->board->due);
-	event = first_event(q);
-	return MIN(first, event);
+	first = first_on_board(q);
+	return q->solo ? MIN(first, (int64_t)q->first) : first;
 }
 
 static __always_inline int64_t due_fast(struct kt4_queue *q, bool solo)

@@ -309,7 +309,7 @@ struct ktimer4_candidate {
  * @floor: the time at which events last entered @ready; 1 at least. A slot with
  *	an earlier deadline is armed with KTIMER4_TAG_LATE and this as its stamp.
  * @alarm: call KTIMER4_IOC_SYNC after lowering the tree to an earlier time
- * @due: no timer that has yet to fire is due before this
+ * @due: no timer that has yet to fire is due before this; past during a visit
  * @call: KTIMER4_IOC_FETCH has nothing to do before this time
  * @batch: a number that changes with @ready, above how many entries that has
  * @top: the position of the first node on the tree's highest level
