@@ -131,11 +131,13 @@ static void sweep_round(struct kt4_schedule *s, __s64 now)
 /* The clock has stepped back to @now. */
 void kt4_schedule_step_back(struct kt4_schedule *s, __s64 now)
 {
+	/* Late slots may count as due at an old floor, so their keys must be found again. */
+	__s64 horizon = s->sweep_pos ? kt4_later(s->swept, s->tree.floor) : s->tree.floor;
+
 	s->swept = 0;
 	s->next_slice = now;
-	/* Late slots may count as due at the old floor, so their keys must be found again. */
 	if (!s->tree.own_leaves)
-		sweep_begin(s, s->tree.floor);
+		sweep_begin(s, horizon);
 	set_floor(s, kt4_later(now, 1));
 }
 
