@@ -58,6 +58,5 @@ int kt4__climb_solo(struct kt4_queue *q, kt4_id id, int64_t time, __u64 old)
 		kt4_store_pair(&nodes[2 * pos], key, stamp);
 		compiler_barrier();
 	} while ((pos = kt4_node_parent(pos)) >= top);
-	q->first_word = NULL;
 	return lower_alarm(q, number, time, result);
 }

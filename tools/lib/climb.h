@@ -31,6 +31,9 @@ static inline bool key_covers(__u64 key, int64_t time)
 static __always_inline int cover(struct kt4_queue *q, const struct ktimer4_board *board,
 				 kt4_id id, uint64_t number, int64_t time, __u64 old, bool solo)
 {
+	/* A visit that has interrupted us may have done the climbing. */
+	if (solo && unlikely((__u64)time < q->first))
+		q->first_word = NULL;
 	if (unlikely(!key_covers(glance(&q->leaves[number / KTIMER4_LEAF_SLOTS << solo]), time)))
 		return (solo ? kt4__climb_solo : kt4__climb_shared)(q, id, time, old);
 	if (solo)

@@ -43,20 +43,31 @@ static bool note_first(struct kt4_queue *q, uint32_t leaf)
 	return q->first != KT4_NEVER;
 }
 
-/* Mend a solo queue's keys until the first is true. A visit may interrupt this anywhere. */
+static bool batch_has_changed(const struct kt4_queue *q, __u64 batch)
+{
+	compiler_barrier();
+	return load(&q->board->batch) != batch;
+}
+
+/*
+ * Mend a solo queue's keys until the first is true. A visit may interrupt this anywhere. If
+ * it fires a timer, we may put that one's key back, ahead of the alarm, and must go on.
+ */
 static void find_first(struct kt4_queue *q)
 {
+	__u64 batch;
 	int leaf;
 
-	q->first_word = &no_deadline;
-	q->first = KT4_NEVER;
 	do {
+		q->first_word = &no_deadline;
+		q->first = KT4_NEVER;
+		batch = load_acquire(&q->board->batch);
 		q->tree.floor = load(&q->board->floor);
 		kt4_tree_look(&q->tree);
 		if (kt4_tree_first(&q->tree) == KT4_NEVER)
 			return;
 		leaf = kt4_tree_mend_first(&q->tree);
-	} while (leaf < 0 || !note_first(q, leaf));
+	} while (leaf < 0 || !note_first(q, leaf) || batch_has_changed(q, batch));
 }
 
 static bool first_is_known(const struct kt4_queue *q)

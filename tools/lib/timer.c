@@ -67,7 +67,12 @@ int kt4_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id)
 
 int kt4_create_chan(struct kt4_queue *q, uint64_t cookie, kt4_id *id)
 {
-	return create_slow(q, cookie, id, TAG_CHAN);
+	int err = create_slow(q, cookie, id, TAG_CHAN);
+
+	/* It may have the slot of the timer that was first, and come to have its deadline. */
+	if (!err && q->solo && q->first_word == &q->slots[id_number(q, *id)].when)
+		q->first_word = NULL;
+	return err;
 }
 
 /* Whether a timer's waiters, who saw @old at the latest, would miss @when. */
