@@ -119,6 +119,16 @@ static noinline int reset_slow(struct kt4_queue *q, kt4_id id, int64_t deadline,
 			       MAX(deadline, 1));
 }
 
+/* The stamp goes first, or a visit that interrupts us could fire the timer ahead of its ties. */
+static __always_inline void arm_solo(struct kt4_queue *q, struct ktimer4_slot *slot,
+				     int64_t deadline)
+{
+	store(&slot->key, ++q->stamp);
+	compiler_barrier();
+	store(&slot->when, deadline);
+	compiler_barrier();
+}
+
 /* The rest of a solo reset that has not simply moved a deadline later. */
 static noinline int reset_finish(struct kt4_queue *q, uint64_t number, int64_t deadline, __u64 old)
 {
@@ -141,12 +151,15 @@ static __always_inline int reset(struct kt4_queue *q, kt4_id id, int64_t deadlin
 		     (!solo && deadline < glance(&board->floor))))
 		return reset_slow(q, id, deadline, 0);
 	old = load(&slot->when);
-	if (unlikely(!slot_swap(slot, &old, id ^ number, deadline, id ^ number, solo)))
-		return reset_slow(q, id, deadline, 0);
-	if (!solo)
+	if (!solo) {
+		if (unlikely(!compare_swap_pair(slot, &old, id ^ number, deadline, id ^ number)))
+			return reset_slow(q, id, deadline, 0);
 		return cover(q, board, id, number, deadline, old, false);
+	}
 
-	store(&slot->key, ++q->stamp);
+	if (unlikely(slot->tag != (id ^ number)))
+		return reset_slow(q, id, deadline, 0);
+	arm_solo(q, slot, deadline);
 	/* The keys covered the old deadline, and still do unless a visit has fired it. */
 	if (likely((int64_t)old <= deadline && (int64_t)old > glance(&board->floor)))
 		return 1;
@@ -208,9 +221,7 @@ static __always_inline int start(struct kt4_queue *q, uint64_t cookie, int64_t d
 		return start_locked(q, tag | number, deadline, 0);
 	if (solo) {
 		store(&slot->tag, tag);
-		store(&slot->key, ++q->stamp);
-		store(&slot->when, deadline);
-		compiler_barrier();
+		arm_solo(q, slot, deadline);
 	} else if (unlikely(!compare_swap_pair(slot, &old, tag + TAG_FREE, deadline, tag))) {
 		return start_locked(q, tag | number, deadline, 0);
 	}
