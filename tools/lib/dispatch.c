@@ -235,14 +235,16 @@ static int run_round(struct kt4_queue *q, struct round *round)
 	return handled;
 }
 
-/* Whether a fetch at @now, or with KT4_NEVER at this moment, may add to @count candidates. */
-static bool fetch_would_add(const struct kt4_queue *q, unsigned int count, int64_t now)
+/* Whether a fetch at @now, or with KT4_NEVER at this moment, may add to @round's candidates. */
+static bool fetch_would_add(const struct kt4_queue *q, const struct round *round, int64_t now)
 {
-	if (count == KTIMER4_FETCH_MAX)
+	if (round->count == KTIMER4_FETCH_MAX)
 		return false;
-	if (now != KT4_NEVER)
-		return queue_limit(q) && load(&q->board->call) <= now;
-	return !count || load(&q->board->due) <= queue_clock(q);
+	if (now == KT4_NEVER)
+		return !round->count || load(&q->board->due) <= queue_clock(q);
+	/* A visit that has put the time off since we copied them has begun a new batch. */
+	return queue_limit(q) &&
+	       (load_acquire(&q->board->call) <= now || load(&q->board->batch) != round->batch);
 }
 
 /* Handle deadlines up to @now, or with KT4_NEVER wait for any up to @until. */
@@ -258,7 +260,7 @@ static int dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_
 	round.left_some = false;
 	while (ret > 0) {
 		round.count = kt4__candidates(q, round.found, &round.batch);
-		if (fetch_would_add(q, round.count, now)) {
+		if (fetch_would_add(q, &round, now)) {
 			ret = now != KT4_NEVER ? q->backend->fetch_due(q, now) :
 						 q->backend->fetch(q, until);
 			if (fetched(q, ret) <= 0)
