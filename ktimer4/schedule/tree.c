@@ -392,8 +392,9 @@ static __always_inline bool fire(struct kt4_tree *tree, __s64 horizon, struct kt
 	unsigned int count;
 
 	do {
-		__u64 climbs = step_begin(tree, solo), *node;
-		bool found = descend(tree, &at, tree->first, solo);
+		__u64 climbs = step_begin(tree, solo), *node, key;
+		struct kt4_bound target = tree->first;
+		bool found = descend(tree, &at, target, solo);
 		unsigned int leaf = at.pos - tree->first_leaf;
 
 		count = ready->count;
@@ -402,10 +403,13 @@ static __always_inline bool fire(struct kt4_tree *tree, __s64 horizon, struct kt
 			break;
 		node = kt4_tree_node(tree, at.pos, solo);
 		if (!solo) {
+			/* It may be earlier than the keys above, and would then never change. */
+			key = kt4_load(node);
+			target.key = key > target.key ? key : target.key;
 			kt4_store(node, KT4_KEY_NEVER);
 			kt4_barrier();
 		}
-		node_put(node, leaf_fire(tree, leaf, tree->first, horizon, ready, solo), solo);
+		node_put(node, leaf_fire(tree, leaf, target, horizon, ready, solo), solo);
 		at.pos = group;
 		/* A tie in another leaf stops the ascent, and is then found from there. */
 		step_end(tree, &at, 1U << leaf % FANOUT, climbs, solo);
