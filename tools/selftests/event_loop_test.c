@@ -222,7 +222,8 @@ static void traffic_handle(void *arg, const struct kt4_event *event)
 {
 	struct traffic *t = arg;
 
-	t->faults += event->deadline_ns != t->deadlines[event->cookie] || event->deadline_ns > t->now;
+	t->faults += event->deadline_ns != t->deadlines[event->cookie];
+	t->faults += event->deadline_ns > t->now;
 	t->deadlines[event->cookie] = 0;
 	t->pending--;
 	if (t->to_arm-- > 0)

@@ -87,7 +87,8 @@ static void replace(void *arg)
 {
 	struct stage *s = arg;
 
-	s->right = kt4_delete(s->q, s->ids[A]) == 1 && !kt4_start(s->q, A, s->first + 5, &s->ids[A]);
+	s->right = kt4_delete(s->q, s->ids[A]) == 1 &&
+		   !kt4_start(s->q, A, s->first + 5, &s->ids[A]);
 }
 
 static void stop_and_ask(void *arg)

@@ -171,7 +171,8 @@ LIBRARY_FIXTURE(shared);
 static int check_ids(struct call *call)
 {
 	for (int i = 0; i < *(int *)call->arg; i++) {
-		if (call_next(call) != 1 || *(kt4_id *)(uintptr_t)call->event.cookie != call->event.id)
+		if (call_next(call) != 1 ||
+		    *(kt4_id *)(uintptr_t)call->event.cookie != call->event.id)
 			return -EIO;
 	}
 	return 0;

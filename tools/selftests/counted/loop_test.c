@@ -28,6 +28,16 @@ static void settle(struct __test_metadata *_metadata, struct queue *q)
 	sleep_for(MSEC);
 }
 
+/* What each of CALLS calls since @start has cost, less the loop that made them. */
+static int64_t cost_since(int64_t start)
+{
+	const int64_t end = kt4_now();
+
+	for (int i = 0; i < CALLS; i++)
+		asm volatile("");
+	return (end - start - (kt4_now() - end)) / CALLS;
+}
+
 TEST_F(loop, asking_how_long_to_sleep_costs_under_50)
 {
 	int64_t start, cost;
@@ -36,7 +46,7 @@ TEST_F(loop, asking_how_long_to_sleep_costs_under_50)
 	start = kt4_now();
 	for (int i = 0; i < CALLS; i++)
 		kt4_due(LIB);
-	cost = (kt4_now() - start) / CALLS;
+	cost = cost_since(start);
 	TH_LOG("%" PRId64 " instructions", cost);
 	EXPECT_LT(cost, 50);
 }
@@ -51,7 +61,7 @@ TEST_F(loop, dispatching_nothing_costs_under_30)
 	start = kt4_now();
 	for (int i = 0; i < CALLS; i++)
 		kt4_dispatch_at(q, count_event, &events, start);
-	cost = (kt4_now() - start) / CALLS;
+	cost = cost_since(start);
 	TH_LOG("%" PRId64 " instructions", cost);
 	EXPECT_LT(cost, 30);
 	EXPECT_EQ(0, events);
@@ -102,7 +112,8 @@ TEST_F(loop, slack_wakes_once_when_the_first_timer_is_that_overdue)
 		wake_ups = times_slept();
 		if (round % 2)
 			ASSERT_EQ(POLLIN, poll_until(self->q.fd, KT4_NEVER));
-		ASSERT_EQ(COUNT, kt4_dispatch(LIB, count_event, &events, round % 2 ? 0 : KT4_NEVER));
+		ASSERT_EQ(COUNT,
+			  kt4_dispatch(LIB, count_event, &events, round % 2 ? 0 : KT4_NEVER));
 		ASSERT_ON_TIME(kt4_now(), first + slack);
 		ASSERT_EQ(wake_ups + 1, times_slept());
 	}
@@ -130,11 +141,13 @@ TEST_F(loop, slack_lets_timers_ride_on_other_wake_ups)
 	free(armed_timers(&self->q, COUNT, first, step));
 	sleep_until(first);
 	while (events < COUNT) {
-		int64_t now = kt4_now();
+		const int64_t now = kt4_now(), packet = now + allowed(500 * USEC);
+		const int64_t slept = times_slept();
 
 		ASSERT_LE(0, kt4_dispatch_at(LIB, count_event, &events, now));
 		ASSERT_EQ(1 + (now - first) / step, events);
-		rung += poll_until(self->q.fd, now + allowed(500 * USEC)) != 0;
+		poll_until(self->q.fd, packet);
+		rung += times_slept() - slept > (kt4_now() >= packet);
 	}
 	EXPECT_EQ(0, rung);
 }

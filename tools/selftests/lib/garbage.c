@@ -109,7 +109,9 @@ int64_t wreck_a_queue(uint32_t flags, struct dice *dice)
 		/* The last page may have room for slots that do not exist. */
 		for (int n = roll(dice, 100); n--;)
 			raw.slots[roll(dice, roundup(slots, per_page))] = (struct ktimer4_slot){
-				some_time(dice), roll(dice, 2) ? 0 : roll(dice, 256), odd_word(dice), 0
+				.when = some_time(dice),
+				.tag = roll(dice, 2) ? 0 : roll(dice, 256),
+				.key = odd_word(dice),
 			};
 		scribble_on_tree(&raw, dice);
 		visit(&raw, slots, dice);
