@@ -224,12 +224,16 @@ TEST_F(stall, a_million_due_together_cost_in_proportion_and_spare_the_neighbour)
 	cgroup_remove();
 	EXPECT_LE(large.arm, small.arm * 3 / 2);
 	EXPECT_LE(large.expire, small.expire * 3 / 2);
-	EXPECT_LE(large.close, small.close * 3 / 2);
+	/* Only the larger overflows the CPU's list of free pages, at up to 5 ns a timer. */
+	EXPECT_LE(large.close, small.close * 3 / 2 + 5);
 	EXPECT_LE(large.memory, small.memory * 11 / 10);
 }
 
-/* What munmap() of as much memory does to a neighbour */
-#define UNMAP_STALL	(300 * USEC)
+/*
+ * After any large free, as after munmap(), the kernel may drain up to 2,016 pages from
+ * the CPU's list in one go. What that costs depends on how the pages merge.
+ */
+#define ONE_DRAIN	(700 * USEC)
 
 DEVICE_FIXTURE(ending);
 QUEUE_VARIANT(ending, process);
@@ -262,7 +266,7 @@ static void end_beside_a_neighbour(struct __test_metadata *_metadata, const stru
 	EXPECT_EQ(128 + SIGKILL, reap(owner));
 	/* Some of the memory may be freed later. */
 	sleep_for(200 * MSEC);
-	neighbour_check_against(_metadata, &n, UNMAP_STALL);
+	neighbour_check_against(_metadata, &n, ONE_DRAIN);
 }
 
 TEST_F(ending, closing_a_large_queue_spares_the_neighbour)
