@@ -353,6 +353,29 @@ static noinline unsigned int mend_group(struct kt4_tree *tree, __u32 group, __s6
 	return tree->solo ? mend(tree, group, horizon, true) : mend(tree, group, horizon, false);
 }
 
+/*
+ * The same for @group and its siblings, in a one-thread tree that has some. Its stamps
+ * differ even where keys tie, so each ascent reaches the top, and they should share one.
+ */
+static noinline unsigned int mend_siblings(struct kt4_tree *tree, __u32 group, __s64 horizon)
+{
+	struct place at = { kt4_node_parent(group) & -FANOUT, tree->ends + 1 };
+	unsigned int cost = PATH_COST;
+
+	for (unsigned long pos = at.pos; pos < at.pos + FANOUT && pos < *at.end; pos++) {
+		__u64 *parent = kt4_tree_node(tree, pos, true);
+
+		if (kt4_load(parent) < kt4_key_of(horizon))
+			continue;
+		group = kt4_node_children(pos);
+		leaves_mend(tree, group, horizon, true);
+		node_put(parent, group_first(kt4_tree_node(tree, group, true), true), true);
+		cost += FANOUT;
+	}
+	ascend(tree, &at, true);
+	return cost;
+}
+
 /* Whether the tree has a key on @level above the leaf at @pos, and that is after @horizon. */
 static __always_inline bool later_above(const struct kt4_tree *tree, unsigned long pos,
 					unsigned int level, __s64 horizon)
@@ -420,7 +443,10 @@ static __always_inline bool fire(struct kt4_tree *tree, __s64 horizon, struct kt
 	if (likely(ready->count != count))
 		return true;
 	/* Stale keys come in herds, and one path serves all the leaves of a group. */
-	*budget -= mend_group(tree, group, horizon);
+	if (solo && !count && group >= tree->first_leaf && tree->height > 1)
+		*budget -= mend_siblings(tree, group, horizon);
+	else
+		*budget -= mend_group(tree, group, horizon);
 	return false;
 }
 
