@@ -45,7 +45,8 @@ TEST_F(backlog, requests_are_on_time_after_a_million_timeouts)
 }
 
 /* The queue has looked at the herd and found it true, and hears of the change by no call. */
-static void leave_at_the_last_moment(struct __test_metadata *_metadata, struct queue *q, bool stop)
+static void leave_at_the_last_moment(struct __test_metadata *_metadata, struct queue *q, bool stop,
+				     int each)
 {
 	const int64_t count = scaled(100000), instant = kt4_deadline(allowed(SEC));
 	const int64_t deadline = instant + 100 * USEC;
@@ -60,18 +61,19 @@ static void leave_at_the_last_moment(struct __test_metadata *_metadata, struct q
 	work_until(instant);
 	lateness = lateness_of(_metadata, q, id, deadline);
 	TH_LOG("%" PRId64 " ns late", lateness);
-	EXPECT_LE(lateness, allowed(12 * count));
+	EXPECT_LE(lateness, allowed(each * count));
 	free(ids);
 }
 
 TEST_F(backlog, herd_stopped_at_the_last_moment_costs_12_a_timer_at_most)
 {
-	leave_at_the_last_moment(_metadata, &self->q, true);
+	leave_at_the_last_moment(_metadata, &self->q, true, 12);
 }
 
-TEST_F(backlog, herd_extended_at_the_last_moment_costs_12_a_timer_at_most)
+/* The new deadlines tie, so a one-thread queue must compare every stamp too. */
+TEST_F(backlog, herd_extended_at_the_last_moment_costs_12_a_timer_or_15_with_stamps)
 {
-	leave_at_the_last_moment(_metadata, &self->q, false);
+	leave_at_the_last_moment(_metadata, &self->q, false, queue_is_solo(&self->q) ? 15 : 12);
 }
 
 static void tick_beside(struct __test_metadata *_metadata, struct queue *q, size_t count,

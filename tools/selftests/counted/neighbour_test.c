@@ -226,10 +226,11 @@ TEST_F(neighbour, waits_by_the_number_of_queues_and_not_of_timers)
 	struct burst burst = { .ops = variant->ops, .queues = scaled(2000), .read_after = SEC };
 	int64_t few, many;
 
-	burst.timers = 2;
+	/* The tick fires up to a leaf of a mapped queue. */
+	burst.timers = KTIMER4_LEAF_SLOTS;
 	few = lateness_beside(_metadata, &self->q, &burst);
 	REOPEN();
-	burst.timers = 64;
+	burst.timers = 8 * KTIMER4_LEAF_SLOTS;
 	many = lateness_beside(_metadata, &self->q, &burst);
 	EXPECT_LT(few, allowed(burst.queues * 5 * USEC));
 	EXPECT_LT(many, few * 3 / 2 + allowed(ON_TIME));
