@@ -27,6 +27,7 @@ ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix device/, request.o ioctl.o mmap.o device.o) \
 	sysfs.o main.o)
 
+ktimer4-$(CONFIG_NET) += $(addprefix ktimer4/guard/, abort.o socket.o)
 ktimer4-$(CONFIG_PREEMPT_RT) += ktimer4/engine/calling.o
 ktimer4-$(CONFIG_KTIMER4_DEBUG) += ktimer4/engine/verify.o
 

@@ -119,4 +119,9 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 }
 #endif
 
+/* A workqueue was per-CPU unless it asked not to be. */
+#ifndef KT4_HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
 #endif /* KT4_COMPAT_H */

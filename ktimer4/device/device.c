@@ -11,6 +11,7 @@
 #include "device/ioctl.h"
 #include "device/mmap.h"
 #include "guard/guard.h"
+#include "guard/socket.h"
 #include "queue/entry.h"
 #include "queue/inspect.h"
 #include "queue/read.h"
@@ -100,6 +101,7 @@ static void device_show_fdinfo(struct seq_file *m, struct file *file)
 	if (kt4_queue_knows_timers(q))
 		seq_printf(m, "ktimer4-timers:\t%u\n", counts.timers);
 	seq_printf(m, "ktimer4-armed:\t%u\n", counts.armed);
+	seq_printf(m, "ktimer4-sockets:\t%u\n", kt4_socket_count(q));
 	seq_printf(m, "ktimer4-len:\t%u\n", counts.len);
 	seq_printf(m, "ktimer4-zombies:\t%u\n", counts.zombies);
 	seq_printf(m, "ktimer4-fired:\t%lu\n", counts.fired);

@@ -9,6 +9,7 @@
 #include "device/ioctl.h"
 #include "device/mmap.h"
 #include "device/request.h"
+#include "guard/socket.h"
 #include "guard/watchdog.h"
 #include "queue/inspect.h"
 #include "queue/mapped.h"
@@ -18,7 +19,7 @@
 
 #define FEATURES	(KTIMER4_FEATURE_PLAIN | KTIMER4_FEATURE_MAPPED | KTIMER4_FEATURE_SLACK | \
 			 KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS | \
-			 KTIMER4_FEATURE_OPEN | KTIMER4_FEATURE_LIST)
+			 KTIMER4_FEATURE_OPEN | KTIMER4_FEATURE_LIST | KTIMER4_FEATURE_SOCKETS)
 #define SETUP_FLAGS	(KTIMER4_MAPPED | KTIMER4_OWNED | KTIMER4_TAGS | KTIMER4_TREE | \
 			 KTIMER4_ONE_THREAD)
 
@@ -261,6 +262,28 @@ static int ioctl_watchdog(struct kt4_queue *q, const struct ktimer4_watchdog __u
 	return dog.reserved ? -EINVAL : kt4_watchdog_add(q, dog.signo, dog.tid);
 }
 
+static int ioctl_bind(struct kt4_queue *q, const struct ktimer4_bind __user *arg)
+{
+	struct ktimer4_bind bind;
+
+	if (copy_from_user(&bind, arg, sizeof(bind)))
+		return -EFAULT;
+	return bind.reserved ? -EINVAL : kt4_socket_bind(q, bind.slot, bind.fd);
+}
+
+static int ioctl_bound(struct kt4_queue *q, struct ktimer4_bound __user *arg)
+{
+	struct ktimer4_bound bound;
+	int ret;
+
+	if (copy_from_user(&bound, arg, sizeof(bound)))
+		return -EFAULT;
+	if (!kt4_queue_may_list(q))
+		return -EPERM;
+	ret = bound.pad ? -EINVAL : kt4_socket_next(q, &bound);
+	return ret > 0 && copy_to_user(arg, &bound, sizeof(bound)) ? -EFAULT : ret;
+}
+
 long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	struct kt4_queue *q = file->private_data;
@@ -276,6 +299,8 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 		return ioctl_open(file, value);
 	case KTIMER4_IOC_LIST:
 		return ioctl_list(q, arg);
+	case KTIMER4_IOC_BOUND:
+		return mapped ? ioctl_bound(q, arg) : -EOPNOTSUPP;
 	}
 
 	err = kt4_caller_admit(q);
@@ -304,6 +329,8 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 		return mapped ? ioctl_wait_fd(q, arg) : -EOPNOTSUPP;
 	case KTIMER4_IOC_WATCHDOG:
 		return mapped ? ioctl_watchdog(q, arg) : -EOPNOTSUPP;
+	case KTIMER4_IOC_BIND:
+		return mapped ? ioctl_bind(q, arg) : -EOPNOTSUPP;
 	case KTIMER4_IOC_DISOWN:
 		return !mapped ? -EOPNOTSUPP : value ? -EINVAL : kt4_mapped_disown(q);
 	default:

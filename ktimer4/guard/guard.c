@@ -19,22 +19,28 @@
 
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "engine/timer.h"
 #include "guard/guard.h"
 #include "queue/entry.h"
 #include "queue/life.h"
+#include "queue/quota.h"
 #include "queue/waiters.h"
 #include "tick/isolation.h"
 
 /* A worker starts on no further guard after this long. */
 #define TURN_NS		(50 * NSEC_PER_USEC)
 
+/* The user's quota is charged for this many guards at a time, as it is for slots. */
+#define QUOTA_STEP	16
+
 struct kt4_guards {
 	struct kt4_guard_hooks hooks;
 	struct kt4_queue *q;		/* constant */
-	struct kt4_table by_slot;	/* of pointers; grows under the queue's setup_lock */
+	struct kt4_table by_slot;	/* of pointers; grows under setup_lock */
 	struct timerqueue_head by_key;
-	u32 count;
+	u32 count;			/* until shutdown, under setup_lock too */
+	u32 charged;			/* to the user's quota; under setup_lock alone */
 
 	struct ktimer4 timer;
 	enum kt4_class class;		/* the timer's; constant */
@@ -70,9 +76,9 @@ struct kt4_guard *kt4_guard_find(const struct kt4_queue *q, u32 number)
 {
 	size_t page = number / (PAGE_SIZE / sizeof(struct kt4_guard *));
 
-	if (!q->guards || !kt4_table_page(&guards_of(q)->by_slot, page))
+	if (!q->guards || number >= q->max_timers || !kt4_table_page(&guards_of(q)->by_slot, page))
 		return NULL;
-	return *place_of(guards_of(q), number);
+	return *place_of(guards_of(q), array_index_nospec(number, q->max_timers));
 }
 
 /* The guard with the first key, if that is @time or earlier. */
@@ -295,7 +301,28 @@ static void guard_unlink(struct kt4_guards *set, struct kt4_guard *guard)
 {
 	*place_of(set, guard->number) = NULL;
 	timerqueue_del(&set->by_key, &guard->node);
-	set->count--;
+	WRITE_ONCE(set->count, set->count - 1);
+}
+
+/* Make sure that the user's quota covers one more guard, which counts as @each timers. */
+static int quota_cover(struct kt4_guards *set, u32 each)
+{
+	u32 needed = (READ_ONCE(set->count) + 1) * each;
+	int granted;
+
+	if (needed <= set->charged)
+		return 0;
+	granted = kt4_quota_charge(set->q->uid, QUOTA_STEP * each);
+	if (granted < 0)
+		return granted;
+	set->charged += granted;
+	return needed <= set->charged ? 0 : -EDQUOT;
+}
+
+static void quota_return(struct kt4_guards *set, u32 timers)
+{
+	kt4_quota_uncharge(set->q->uid, timers);
+	set->charged -= timers;
 }
 
 /*
@@ -319,6 +346,10 @@ static void guards_shutdown(struct kt4_queue *q)
 		spin_lock_irq(&q->base.lock);
 	}
 	spin_unlock_irq(&q->base.lock);
+
+	mutex_lock(&q->setup_lock);
+	quota_return(set, set->charged);
+	mutex_unlock(&q->setup_lock);
 }
 
 static int guards_create(struct kt4_queue *q, enum kt4_class class)
@@ -350,15 +381,18 @@ static int guards_create(struct kt4_queue *q, enum kt4_class class)
 	return err;
 }
 
-/* Put @guard, or with NULL nothing, in the place of whatever guards slot @number. */
-static int guard_replace(struct kt4_queue *q, u32 number, struct kt4_guard *guard)
+/* Put @guard, or with NULL nothing, in the place of any guard with @action on slot @number. */
+static int guard_replace(struct kt4_queue *q, u32 number, const struct kt4_action *action,
+			 struct kt4_guard *guard)
 {
 	struct kt4_guard *old;
 	int err;
 
 	spin_lock_irq(&q->base.lock);
-	err = q->shutdown ? -ESHUTDOWN : 0;
-	old = err ? NULL : kt4_guard_find(q, number);
+	old = kt4_guard_find(q, number);
+	err = q->shutdown ? -ESHUTDOWN : old && old->action != action ? -EINVAL : 0;
+	if (err)
+		old = NULL;
 	if (old) {
 		guard_unlink(guards_of(q), old);
 		WRITE_ONCE(slot_of(old)->key, KT4_NEVER);
@@ -378,41 +412,52 @@ static int guard_replace(struct kt4_queue *q, u32 number, struct kt4_guard *guar
 }
 
 /*
- * Under the queue's setup_lock, put @guard over its slot, in the place of any other. The
- * queue's first guard chooses the @class of the timer. On failure @guard is freed.
+ * Under the queue's setup_lock, put @guard over its slot, in the place of one of its kind.
+ * The queue's first guard chooses the @class of the timer. On failure @guard is freed.
  */
 int kt4_guard_add(struct kt4_guard *guard, enum kt4_class class)
 {
 	size_t from = guard->number * sizeof(guard);
 	struct kt4_queue *q = guard->q;
-	int err = q->guards ? 0 : guards_create(q, class);
+	int err = READ_ONCE(q->shutdown) ? -ESHUTDOWN : q->guards ? 0 : guards_create(q, class);
 
 	lockdep_assert_held(&q->setup_lock);
 	kref_init(&guard->ref);
 	timerqueue_init(&guard->node);
 	guard->node.expires = KT4_NEVER;
-	err = err ?: kt4_table_provide(&guards_of(q)->by_slot, from, from + sizeof(guard), NULL) ?:
-	      guard_replace(q, guard->number, guard);
+	err = err ?: quota_cover(guards_of(q), guard->action->quota) ?:
+	      kt4_table_provide(&guards_of(q)->by_slot, from, from + sizeof(guard), NULL) ?:
+	      guard_replace(q, guard->number, guard->action, guard);
 	if (err)
 		guard->action->free(guard);
 	return err;
 }
 
-/* On return the slot's guard, if any, can take no deadline. It may still act on an earlier one. */
-void kt4_guard_remove(struct kt4_queue *q, u32 number)
+/*
+ * Under the queue's setup_lock, take any guard with @action off slot @number. It can
+ * then take no deadline, but may still act on one that it has taken.
+ */
+int kt4_guard_remove(struct kt4_queue *q, u32 number, const struct kt4_action *action)
 {
-	guard_replace(q, number, NULL);
+	int err = guard_replace(q, number, action, NULL);
+	struct kt4_guards *set = guards_of(q);
+
+	if (err || !q->guards)
+		return err;
+	if (set->charged > (READ_ONCE(set->count) + 2 * QUOTA_STEP) * action->quota)
+		quota_return(set, QUOTA_STEP * action->quota);
+	return 0;
 }
 
-u32 kt4_guards_count(struct kt4_queue *q)
+/* How many of the queue's guards have @action. */
+u32 kt4_guards_count(struct kt4_queue *q, const struct kt4_action *action)
 {
 	const struct kt4_guard *first;
-	u32 count = 0;
+	u32 count;
 
 	spin_lock_irq(&q->base.lock);
 	first = q->guards ? first_by(guards_of(q), KT4_NEVER) : NULL;
-	if (first && !first->action->leaves_event)
-		count = guards_of(q)->count;
+	count = first && first->action == action ? guards_of(q)->count : 0;
 	spin_unlock_irq(&q->base.lock);
 	return count;
 }
@@ -432,7 +477,7 @@ void kt4_guards_free(struct kt4_queue *q)
 int __init kt4_guards_init(void)
 {
 	/* An action may sleep for as long as its program likes, and then takes up a place. */
-	workers = alloc_workqueue("ktimer4_guards", WQ_HIGHPRI, WQ_MAX_ACTIVE);
+	workers = alloc_workqueue("ktimer4_guards", WQ_HIGHPRI | WQ_PERCPU, WQ_MAX_ACTIVE);
 	return workers ? 0 : -ENOMEM;
 }
 

@@ -15,12 +15,14 @@ struct kt4_guard;
  *	act if kt4_guard_take() succeeds, and return 0, or return when to try again.
  *	Calls for one queue do not overlap.
  * @free: called in a task, once the guard is off its slot and @enforce has returned
+ * @quota: how many timers it counts as, against the user's limit
  * @sleeps: @enforce may, so it is called by a worker and not by the tick
  * @leaves_event: the slot fires as any other does, instead of becoming idle
  */
 struct kt4_action {
 	s64 (*enforce)(struct kt4_guard *guard, s64 deadline, s64 now);
 	void (*free)(struct kt4_guard *guard);
+	u32 quota;
 	bool sleeps;
 	bool leaves_event;
 };
@@ -35,11 +37,11 @@ struct kt4_guard {
 };
 
 int kt4_guard_add(struct kt4_guard *guard, enum kt4_class class);
-void kt4_guard_remove(struct kt4_queue *q, u32 number);
+int kt4_guard_remove(struct kt4_queue *q, u32 number, const struct kt4_action *action);
 struct kt4_guard *kt4_guard_find(const struct kt4_queue *q, u32 number);
 bool kt4_guard_take(struct kt4_guard *guard, s64 deadline);
 
-u32 kt4_guards_count(struct kt4_queue *q);
+u32 kt4_guards_count(struct kt4_queue *q, const struct kt4_action *action);
 void kt4_guards_free(struct kt4_queue *q);
 int kt4_guards_init(void);
 void kt4_guards_exit(void);

@@ -117,8 +117,10 @@ static bool shrugs_off(struct task_struct *task, int signo)
 	struct sighand_struct *sighand;
 	bool unhandled;
 
-	if (sig_kernel_ignore(signo) || sig_kernel_stop(signo) ||
-	    !(data_race(task->signal->flags) & SIGNAL_UNKILLABLE))
+	if (sig_kernel_ignore(signo) || sig_kernel_stop(signo))
+		return false;
+	/* Other flags in the word change, but this one is set at the start. */
+	if (!(data_race(task->signal->flags) & SIGNAL_UNKILLABLE))
 		return false;
 	rcu_read_lock();
 	sighand = rcu_dereference(task->sighand);
@@ -187,6 +189,7 @@ static int watchdog_create(struct kt4_queue *q, int signo, pid_t tid)
 {
 	struct task_struct *target;
 	struct watchdog *dog;
+	bool urgent;
 
 	/* Real-time signals queue up, and their queue could overflow. */
 	if (signo < 1 || signo >= SIGRTMIN || tid < 0)
@@ -209,8 +212,8 @@ static int watchdog_create(struct kt4_queue *q, int signo, pid_t tid)
 	if (!same_thread_group(target, current))
 		dog->owner = get_task_struct(current);
 	/* Borrowing credentials takes a task, and on PREEMPT_RT the target may outrank the tick. */
-	return kt4_guard_add(&dog->guard,
-			     dog->owner || IS_ENABLED(CONFIG_PREEMPT_RT) ? KT4_URGENT : KT4_WAKEUPS);
+	urgent = dog->owner || IS_ENABLED(CONFIG_PREEMPT_RT);
+	return kt4_guard_add(&dog->guard, urgent ? KT4_URGENT : KT4_WAKEUPS);
 }
 
 /* Have the one slot of @q, which has yet to grow, send @signo to the thread @tid. */

@@ -31,6 +31,7 @@ struct backend {
 	int (*disown)(struct kt4_queue *q);	/* ? */
 	int (*wait)(struct kt4_queue *q, uint32_t number, int64_t until);
 	int (*wait_fd)(struct kt4_queue *q, uint32_t number, int fd, short events);
+	int (*bind)(struct kt4_queue *q, uint32_t number, int fd);	/* ? */
 	int (*sleep)(struct kt4_queue *q, int64_t deadline);
 	int (*shutdown)(struct kt4_queue *q);
 	/* A forked child has the queue's descriptors and heap memory, but not its mappings. */

@@ -29,8 +29,8 @@ const char *kt4_strerror(int error)
 	case -ENFILE:
 		return "the system has too many open files: raise /proc/sys/fs/file-max";
 	case -EBADF:
-		return "the descriptor is not open: get it from kt4_fd() before fork(), and do not "
-		       "close it";
+		return "the descriptor is not open: if it is a queue's, get it from kt4_fd() "
+		       "before fork(), and do not close it";
 	case -ENOMEM:
 		return "out of memory: delete timers, or raise the cgroup's or process's limit";
 	case -ENOSPC:
@@ -44,7 +44,8 @@ const char *kt4_strerror(int error)
 		return "an option, time or signal is out of range, or the call is for another "
 		       "kind of timer or queue";
 	case -EOPNOTSUPP:
-		return "the queue's clock is real: open it with KT4_MANUAL_CLOCK to advance it";
+		return "only a queue with KT4_MANUAL_CLOCK can be advanced; and only one of the "
+		       "module's can time out a socket, which must be TCP, UDP or connected unix";
 	case -EINTR:
 		return "a signal handler interrupted the wait: call again to go on waiting";
 	case -ESRCH:
@@ -53,7 +54,8 @@ const char *kt4_strerror(int error)
 		return "another thread owns this one-thread queue, and must call kt4_disown(); or "
 		       "no permission to signal the watchdog's thread: open it as that user";
 	case -EBUSY:
-		return "a handler of this queue is running: call after kt4_dispatch() has returned";
+		return "a handler of this queue is running: call after kt4_dispatch() has "
+		       "returned; or a thread waits on the timer that is to be bound";
 	case -ENOSYS:
 		return "a sandbox refuses a system call that the queue needs: allow clock_gettime, "
 		       "mmap and futex; with the module openat and ioctl; and without it "

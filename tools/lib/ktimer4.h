@@ -611,6 +611,27 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
 int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events);
 
 /**
+ * kt4_bind_socket() - have the kernel time out a socket when a channel timer is due
+ * @q: the queue
+ * @id: a timer from kt4_create_chan(), armed or not
+ * @fd: the socket, in place of any that the timer has; or negative for none
+ *
+ * At the deadline the first call on the socket, whoever made it and even if it is
+ * blocked, fails with ETIMEDOUT, or accept() with EINVAL. Other calls find it closed.
+ * Data that has arrived may still be read. No thread of the program needs to run.
+ *
+ * That takes the timer's event, so a stop, reset or delete that returns 1 has saved
+ * the socket. A bound timer fires once for each arming, whatever its period, and
+ * waiting on it gives -EINVAL. Stopping it or moving it later makes no system call.
+ * It follows the socket, not the number, and does not keep the socket open.
+ *
+ * Return: 0; -EOPNOTSUPP if the queue runs in this process, or the socket is not
+ * TCP, UDP, or a connected or listening unix socket; -EINVAL if the timer is not a
+ * channel; -EBUSY if a thread waits on it; -EBADF, -ENOTSOCK, -EDQUOT or -ENOMEM.
+ */
+int kt4_bind_socket(struct kt4_queue *q, kt4_id id, int fd);
+
+/**
  * kt4_watchdog_open() - make a watchdog that signals a thread
  * @dog: receives the watchdog, which starts at its first kick
  * @timeout_ns: how long it may go without a kick

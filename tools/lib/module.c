@@ -94,6 +94,13 @@ static int module_wait_fd(struct kt4_queue *q, uint32_t number, int fd, short ev
 	return call_cancellably(q, KTIMER4_IOC_WAIT_FD, &wait);
 }
 
+static int module_bind(struct kt4_queue *q, uint32_t number, int fd)
+{
+	struct ktimer4_bind bind = { .slot = number, .fd = fd };
+
+	return call(q, KTIMER4_IOC_BIND, (uintptr_t)&bind);
+}
+
 static int module_sleep(struct kt4_queue *q, int64_t deadline)
 {
 	struct ktimer4_sleep sleep = { .deadline_ns = deadline };
@@ -122,6 +129,7 @@ static const struct backend module_backend = {
 	.disown = module_disown,
 	.wait = module_wait,
 	.wait_fd = module_wait_fd,
+	.bind = module_bind,
 	.sleep = module_sleep,
 	.shutdown = module_shutdown,
 	.close = module_close,

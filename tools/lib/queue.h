@@ -284,12 +284,18 @@ static inline int slot_sync(struct kt4_queue *q, uint32_t number)
 	return err && load(&q->own->shutdown) ? 0 : err;
 }
 
+/* Whether a locked slot is bound to a socket, so that the module may change it at any time. */
+static inline bool slot_is_bound(const struct kt4_queue *q, uint32_t number, __u64 tag)
+{
+	return tag & TAG_CHAN && load(&q->slots[number].key);
+}
+
 /* Give a locked slot's word the value @when, and return the old one. */
-static inline __u64 slot_exchange(const struct kt4_queue *q, uint32_t number, __u64 when)
+static inline __u64 slot_exchange(const struct kt4_queue *q, uint32_t number, __u64 tag, __u64 when)
 {
 	__u64 *word = &q->slots[number].when, old;
 
-	if (!q->solo)
+	if (!q->solo || slot_is_bound(q, number, tag))
 		return exchange(word, when);
 	old = load(word);
 	store(word, when);

@@ -33,6 +33,8 @@ static noinline int create_slow(struct kt4_queue *q, uint64_t cookie, kt4_id *id
 
 	if (number < 0)
 		return number;
+	if (flags & TAG_CHAN)
+		store(&q->slots[number].key, 0);
 	tsan_release(&slot_stripe(q, number)->lock);
 	*id = fill_slot(&q->slots[number], number, cookie, flags);
 	return 0;
@@ -91,11 +93,13 @@ int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t dea
 
 	if (q->solo)
 		q->stamp = MAX(q->stamp + 1, late ? (__u64)time : 0);
-	store(&q->slots[number].key, q->solo ? (int64_t)q->stamp : time);
-	old = slot_exchange(q, number, deadline);
+	if (!(tag & TAG_CHAN))
+		store(&q->slots[number].key, q->solo ? (int64_t)q->stamp : time);
+	old = slot_exchange(q, number, tag, deadline);
 
 	/* Under the lock, since the next to move the deadline later relies on it. */
-	if (tag & TAG_WAITED && waiters_would_miss(old, deadline))
+	if ((tag & TAG_WAITED && waiters_would_miss(old, deadline)) ||
+	    (tag & TAG_CHAN && deadline < load_seq_cst(&q->slots[number].key)))
 		err = slot_sync(q, number);
 	slot_unlock(q, number, late ? tag | TAG_LATE : tag & ~TAG_LATE);
 	if (tag & TAG_CHAN)
@@ -113,6 +117,8 @@ static noinline int reset_slow(struct kt4_queue *q, kt4_id id, int64_t deadline,
 
 	if (err)
 		return err;
+	if (period && slot_is_bound(q, number, tag))
+		period = 0;
 	if (period)
 		q->board->spare[number] = period;
 	return kt4__arm_unlock(q, number, period ? tag | TAG_PERIODIC : tag & ~TAG_PERIODIC,
@@ -261,7 +267,7 @@ static noinline int stop_slow(struct kt4_queue *q, kt4_id id)
 
 	if (err)
 		return err;
-	old = slot_exchange(q, number, KTIMER4_IDLE);
+	old = slot_exchange(q, number, tag, KTIMER4_IDLE);
 	slot_unlock(q, number, tag & ~(TAG_PERIODIC | TAG_LATE));
 	return old != KTIMER4_IDLE;
 }
@@ -289,7 +295,10 @@ int kt4__delete_unlock(struct kt4_queue *q, uint32_t number, __u64 tag)
 {
 	__u64 waited = tag & TAG_WAITED, old;
 
-	old = slot_exchange(q, number, waited ? KTIMER4_DEAD : KTIMER4_IDLE);
+	old = slot_exchange(q, number, tag, waited ? KTIMER4_DEAD : KTIMER4_IDLE);
+	/* Only shutdown fails this, and unbinds too. */
+	if (slot_is_bound(q, number, tag))
+		q->backend->bind(q, number, -1);
 	slot_unlock(q, number, tag_freed(q, tag) | waited);
 
 	/* The last waiter releases the slot. Only shutdown fails a sync, and wakes them too. */

@@ -70,6 +70,8 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
 
 	if (ret)
 		return ret;
+	if (slot_is_bound(q, w.number, w.tag))
+		return finish(&w, -EINVAL);
 	for (ret = until_ns > 0; ret >= 0 && !(w.tag & TAG_FREE);) {
 		__u64 when = slot_when(q, w.number);
 
@@ -95,7 +97,7 @@ int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events)
 
 	if (ret)
 		return ret;
-	if (!(w.tag & TAG_CHAN))
+	if (!(w.tag & TAG_CHAN) || slot_is_bound(q, w.number, w.tag))
 		return finish(&w, -EINVAL);
 
 	join_and_unlock(&w);

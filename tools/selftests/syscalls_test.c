@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "harness.h"
+#include "sockets.h"
 
 #define TIMERS 1000
 
@@ -269,6 +270,19 @@ TEST_F(syscalls, none_to_arm_a_far_batch_and_few_for_a_near_one)
 	ASSERT_EQ(0, kt4_arm_batch(self->q, arms, TIMERS));
 	ASSERT_LE(syscalls_made(), TIMERS / 100);
 	free(arms);
+}
+
+TEST_F(syscalls, none_to_put_off_stop_or_restart_a_sockets_deadline)
+{
+	kt4_id id = bound_timer(self->q, local_socket(AF_INET, SOCK_DGRAM, -1), self->deadline);
+
+	syscalls_made();
+	for (int i = 0; i < 1000; i++) {
+		ASSERT_EQ(i > 0 ? 0 : 1, kt4_reset(self->q, id, self->deadline + 2 * i));
+		ASSERT_EQ(1, kt4_reset(self->q, id, self->deadline + 2 * i + 1));
+		ASSERT_EQ(1, kt4_stop(self->q, id));
+	}
+	ASSERT_EQ(0, syscalls_made());
 }
 
 TEST_F(syscalls, none_to_kick_a_watchdog)

@@ -43,7 +43,7 @@ void ring_close(struct ring *ring)
 	close(ring->fd);
 }
 
-static void ring_submit(struct ring *ring, const struct io_uring_sqe *request)
+void ring_submit(struct ring *ring, const struct io_uring_sqe *request)
 {
 	*ring->request = *request;
 	++*ring_word(ring, ring->params.sq_off.tail);

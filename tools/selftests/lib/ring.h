@@ -18,6 +18,7 @@ struct ring {
 void ring_open(struct ring *ring);
 void ring_close(struct ring *ring);
 
+void ring_submit(struct ring *ring, const struct io_uring_sqe *request);
 void ring_submit_poll(struct ring *ring, int fd);
 void ring_submit_read(struct ring *ring, int fd, void *buffer, size_t size);
 /* Wait for the request, through signals, and return its result. */

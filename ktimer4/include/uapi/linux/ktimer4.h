@@ -36,6 +36,7 @@
 #define KTIMER4_FEATURE_OPEN	(1U << 6)
 #define KTIMER4_FEATURE_LIST	(1U << 7)
 #define KTIMER4_FEATURE_TREE	(1U << 8)	/* and KTIMER4_ONE_THREAD, KTIMER4_DUE_BY */
+#define KTIMER4_FEATURE_SOCKETS	(1U << 9)	/* KTIMER4_IOC_BIND, KTIMER4_IOC_BOUND */
 
 /* ktimer4_setup.flags and ktimer4_info.flags */
 #define KTIMER4_MAPPED		(1U << 0)
@@ -401,6 +402,45 @@ struct ktimer4_watchdog {
 };
 
 /**
+ * struct ktimer4_bind - argument of KTIMER4_IOC_BIND
+ * @slot: the slot number of a channel
+ * @fd: a socket, in place of any that the slot has; or negative for none
+ * @reserved: zero
+ *
+ * When a bound slot comes due, the kernel swaps its word for KTIMER4_IDLE and
+ * times the socket out. So change the word only by an atomic exchange, even under
+ * KTIMER4_ONE_THREAD, and do not wait on the slot. The kernel keeps its key, which
+ * is above 0: arm it as a slot without KTIMER4_TREE is armed. Unbinding sets the
+ * key to KTIMER4_NEVER. Unbind a slot before using it for another timer.
+ *
+ * Fails with ENOENT (no such slot), EINVAL (not a channel, or a watchdog's),
+ * EBADF, ENOTSOCK, EOPNOTSUPP (the kernel cannot time out such a socket), EDQUOT
+ * (a binding counts as 12 timers) or ENOMEM.
+ */
+struct ktimer4_bind {
+	__u32 slot;
+	__s32 fd;
+	__u64 reserved;
+};
+
+/**
+ * struct ktimer4_bound - argument of KTIMER4_IOC_BOUND
+ * @id: filled with the id of a timer that is bound to a socket
+ * @inode: filled with that socket's inode number
+ * @next: 0 at first; updated to where the next call should go on
+ * @pad: zero
+ *
+ * Returns 1 with a binding, in the order of KTIMER4_IOC_LIST, or 0 at the end.
+ * Whoever may call LIST may call this.
+ */
+struct ktimer4_bound {
+	__u64 id;
+	__u64 inode;
+	__u32 next;
+	__u32 pad;
+};
+
+/**
  * struct ktimer4_timer - a timer that KTIMER4_IOC_LIST found
  * @id: its id; on a mapped queue without KTIMER4_TAGS, the slot number
  * @cookie: its cookie, or the slot's data
@@ -462,5 +502,7 @@ struct ktimer4_list {
 #define KTIMER4_IOC_WAIT_FD	_IOW(KTIMER4_IOC, 0x24, struct ktimer4_wait_fd)
 #define KTIMER4_IOC_WATCHDOG	_IOW(KTIMER4_IOC, 0x25, struct ktimer4_watchdog)
 #define KTIMER4_IOC_DISOWN	_IO(KTIMER4_IOC, 0x26)
+#define KTIMER4_IOC_BIND	_IOW(KTIMER4_IOC, 0x27, struct ktimer4_bind)
+#define KTIMER4_IOC_BOUND	_IOWR(KTIMER4_IOC, 0x28, struct ktimer4_bound)
 
 #endif /* _UAPI_LINUX_KTIMER4_H */
