@@ -339,6 +339,58 @@ TEST_F(watchdog, child_that_holds_the_descriptor_cannot_cause_a_signal)
 	kt4_watchdog_close(dog);
 }
 
+/* The status of a container's first process that hangs under a watchdog. */
+static int hang_as_pid_1(int signo, bool handled)
+{
+	pid_t child = fork_tied();
+	struct kt4_watchdog *dog;
+
+	if (child)
+		return reap(child);
+	if (unshare(CLONE_NEWPID))
+		_exit(1);
+	child = fork_tied();
+	if (child)
+		_exit(reap(child));
+	if (handled)
+		count_signal(signo, 0);
+	_exit(getpid() != 1 || kt4_watchdog_open(&dog, TIMEOUT, signo, 0) ||
+	      kt4_watchdog_kick(dog) || !eventually(signals_seen(signo)));
+}
+
+TEST(containers_first_process_ends_unless_it_handles_the_signal)
+{
+	EXPECT_EQ(128 + SIGKILL, hang_as_pid_1(SIGABRT, false));
+	EXPECT_EQ(128 + SIGKILL, hang_as_pid_1(SIGTERM, false));
+	EXPECT_EQ(128 + SIGKILL, hang_as_pid_1(SIGKILL, false));
+	EXPECT_EQ(0, hang_as_pid_1(SIGTERM, true));
+}
+
+TEST_F(watchdog, without_the_library_its_slot_fires_as_any_other)
+{
+	struct ktimer4_watchdog target = { .signo = SIGUSR1 };
+	struct ktimer4_candidate found;
+	struct ktimer4_fetch fetch = { .candidates = (uintptr_t)&found, .count = 1 };
+	struct pollfd watch = { .events = POLLIN };
+	struct raw_queue raw;
+
+	raw_open_with(&raw, KTIMER4_OWNED, 1, 0);
+	watch.fd = raw.fd;
+	ASSERT_EQ(0, device_ioctl(raw.fd, KTIMER4_IOC_WATCHDOG, &target));
+	ASSERT_EQ(1, device_ioctl_value(raw.fd, KTIMER4_IOC_GROW, 1));
+	for (int i = 0; i < 2; i++) {
+		int64_t deadline = kt4_deadline(TIMEOUT);
+
+		ASSERT_EQ(KTIMER4_NEVER, raw.slots->key);
+		raw.slots->when = deadline;
+		ASSERT_EQ(0, device_ioctl_value(raw.fd, KTIMER4_IOC_SYNC, 0));
+		ASSERT_EQ(1, poll(&watch, 1, PATIENCE / MSEC));
+		ASSERT_TRUE(signalled_within(PATIENCE));
+		ASSERT_EQ(1, device_ioctl(raw.fd, KTIMER4_IOC_FETCH, &fetch));
+		ASSERT_EQ(KTIMER4_FIRED | deadline, found.when);
+	}
+}
+
 static void kick_after_a_move(struct __test_metadata *_metadata, struct kt4_watchdog *dog,
 			      int seconds)
 {
