@@ -6,6 +6,7 @@
  * users of the kernel API do random things to their timers, while signals
  * arrive, CPUs come and go, other teams are closed, shut down or killed, and a
  * process writes garbage over the trees of its own queues.
+ * Other threads race with the expiry of bound sockets.
  * Then all goes quiet, every armed timer must fire, and the books must balance.
  *
  * The seed fixes each worker's choices, but not how the workers interleave.
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #include "garbage.h"
+#include "bindings.h"
 #include "load.h"
 #include "team.h"
 #include "util.h"
@@ -41,7 +43,7 @@ static const struct plan plans[] = {
 
 static struct results {
 	struct round round;
-	struct totals user, kernel;
+	struct totals user, kernel, sockets;
 	unsigned long rounds, signals, kills, closes, hotplugs, wrecks;
 } *results;
 
@@ -115,6 +117,16 @@ static pid_t start_kernel_users(int64_t duration)
 	results->kernel.cancellations += take_kernel_count("cancellations");
 	results->kernel.deliveries += take_kernel_count("deliveries");
 	results->kernel.ticks += take_kernel_count("ticks");
+	_exit(0);
+}
+
+static pid_t start_sockets(int64_t end)
+{
+	pid_t pid = spawn();
+
+	if (pid)
+		return pid;
+	torture_sockets(roll64(&dice), end, &results->sockets);
 	_exit(0);
 }
 
@@ -208,7 +220,7 @@ static bool run_round(void)
 {
 	int64_t duration = SEC / 2 + roll(&dice, 3 * SEC / 2), end;
 	struct round *round = &results->round;
-	pid_t teams[TEAMS], kernel, hotplug, wrecker;
+	pid_t teams[TEAMS], kernel, sockets, hotplug, wrecker;
 	bool ok;
 
 	*round = (struct round){ .end = KT4_NEVER };
@@ -218,6 +230,7 @@ static bool run_round(void)
 	end = kt4_deadline(duration);
 	round->end = end;
 	kernel = start_kernel_users(duration);
+	sockets = start_sockets(end);
 	hotplug = start_hotplug(end);
 	wrecker = start_wrecker(end);
 	while (ok && kt4_now() < end) {
@@ -234,6 +247,7 @@ static bool run_round(void)
 	for (size_t i = 0; i < TEAMS; i++)
 		ok &= finish(teams[i], plans[i].ops == &plain_ops ? "plain team" : "library team");
 	ok &= finish(kernel, "kernel API");
+	ok &= finish(sockets, "sockets");
 	ok &= finish(hotplug, "hotplug");
 	ok &= finish(wrecker, "corrupting queues");
 	results->rounds++;
@@ -249,9 +263,10 @@ static bool report_books(const char *name, const struct totals *totals)
 }
 
 /* A stall can leave a short run with nothing to judge. */
-static bool both_delivered(void)
+static bool all_delivered(void)
 {
-	return results->user.deliveries && results->kernel.deliveries;
+	return results->user.deliveries && results->kernel.deliveries &&
+	       results->sockets.deliveries;
 }
 
 static bool torture(uint64_t seed, int64_t end)
@@ -271,7 +286,7 @@ static bool torture(uint64_t seed, int64_t end)
 	do {
 		dice = dice_from(seed + results->rounds);
 		ok = run_round();
-	} while (ok && kt4_now() < (both_delivered() ? end : end + PATIENCE));
+	} while (ok && kt4_now() < (all_delivered() ? end : end + PATIENCE));
 
 	printf("%lu rounds, %lu signals, %lu kills, %lu closes, %lu hotplugs, %lu stale ids\n",
 	       results->rounds, results->signals, results->kills, results->closes,
@@ -279,6 +294,7 @@ static bool torture(uint64_t seed, int64_t end)
 	printf("%lu queues corrupted\n", results->wrecks);
 	ok &= report_books("queues", &results->user);
 	ok &= report_books("kernel API", &results->kernel);
+	ok &= report_books("sockets", &results->sockets);
 	printf("engine:");
 	for (c = counters; c->name; c++)
 		printf(" %s %" PRId64, c->name, counter(c->name) - c->start);
