@@ -47,6 +47,7 @@ static bool read_queue(const char *process, const char *fd, struct queue *queue)
 		.counted = strstr(info, "\nktimer4-timers:"),
 		.slots = field(info, "\nktimer4-slots:"),
 		.armed = field(info, "\nktimer4-armed:"),
+		.sockets = field(info, "\nktimer4-sockets:"),
 		.fired = field(info, "\nktimer4-fired:"),
 		.len = field(info, "\nktimer4-len:"),
 		.zombies = field(info, "\nktimer4-zombies:"),

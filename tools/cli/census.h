@@ -19,7 +19,7 @@ struct queue {
 	bool mapped, shutdown;
 	bool counted;		/* false if mapped without tags: only its program knows */
 	uint64_t timers;	/* if not counted, those that are armed */
-	uint64_t slots, armed, fired, len, zombies, max_timers, slack_ns;
+	uint64_t slots, armed, sockets, fired, len, zombies, max_timers, slack_ns;
 	int64_t now_ns;		/* its clock, which a time namespace may shift from ours */
 	struct holder *holders;	/* by rising pid */
 	size_t holder_count;

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/ktimer4.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -29,26 +30,34 @@ static _Noreturn void cannot_inspect(pid_t pid, int error)
 	fail(STATUS_ERROR, "cannot inspect process %d: %m", pid);
 }
 
-static void print_line(const struct queue *queue, const struct ktimer4_timer *timer)
+/* @socket is the inode of the one that the timer is bound to, or 0. */
+static void print_line(const struct queue *queue, const struct ktimer4_timer *timer,
+		       uint64_t socket)
 {
 	int64_t left_ns = timer->deadline_ns - queue->now_ns;
 
 	printf("%7" PRIu64 " 0x%016llx 0x%016llx ", queue->id, timer->id, timer->cookie);
 	if (!timer->deadline_ns)
-		puts("not armed");
+		printf("not armed");
 	else if (timer->deadline_ns == KTIMER4_NEVER)
-		puts("never");
+		printf("never");
 	else if (left_ns > 0)
-		printf("in %s\n", rounded(left_ns));
+		printf("in %s", rounded(left_ns));
 	else
-		printf("%s ago\n", rounded(-left_ns));
+		printf("%s ago", rounded(-left_ns));
+	if (socket)
+		printf(", bound to socket:[%" PRIu64 "]", socket);
+	putchar('\n');
 }
 
 /* Ids and cookies are strings, since many readers of JSON keep only 53 bits of a number. */
-static void print_json(const struct queue *queue, const struct ktimer4_timer *timer)
+static void print_json(const struct queue *queue, const struct ktimer4_timer *timer,
+		       uint64_t socket)
 {
 	printf("{\"queue\":%" PRIu64 ",\"id\":\"0x%llx\",\"cookie\":\"0x%llx\",",
 	       queue->id, timer->id, timer->cookie);
+	if (socket)
+		printf("\"socket\":%" PRIu64 ",", socket);
 	if (timer->deadline_ns)
 		printf("\"deadline_ns\":%lld,\"left_ns\":%lld}\n",
 		       timer->deadline_ns, timer->deadline_ns - queue->now_ns);
@@ -56,28 +65,58 @@ static void print_json(const struct queue *queue, const struct ktimer4_timer *ti
 		puts("\"deadline_ns\":null,\"left_ns\":null}");
 }
 
+static int by_id(const void *a, const void *b)
+{
+	const struct ktimer4_bound *x = a, *y = b;
+
+	return compare(x->id, y->id);
+}
+
+/* Returns how many of @queue's bindings it has stored, by rising id. */
+static size_t read_bindings(int fd, const struct queue *queue, struct ktimer4_bound *to)
+{
+	struct ktimer4_bound bound = {};
+	size_t count = 0;
+
+	while (count < queue->sockets && ioctl(fd, KTIMER4_IOC_BOUND, &bound) > 0)
+		to[count++] = bound;
+	qsort(to, count, sizeof(*to), by_id);
+	return count;
+}
+
 /* @printed counts the timers of all queues. */
 static void print_timers(int fd, uint64_t id, uint64_t *printed)
 {
 	struct ktimer4_timer timers[BATCH];
 	struct ktimer4_list list = { .timers = (uintptr_t)timers, .count = BATCH };
+	struct ktimer4_bound *bindings;
 	struct queue queue;
+	size_t sockets;
 	int count;
 
 	/* Since the census, the process may have put the number to another use. */
 	if (!read_own_queue(fd, &queue) || queue.id != id)
 		return;
+	bindings = resize(NULL, queue.sockets + 1, sizeof(*bindings));
+	sockets = read_bindings(fd, &queue, bindings);
 	while ((count = ioctl(fd, KTIMER4_IOC_LIST, &list)) > 0) {
 		if (!*printed && !cli.json)
 			printf("%7s %-18s %-18s %s\n", "QUEUE", "ID", "COOKIE", "DUE");
-		for (int i = 0; i < count; i++)
-			(cli.json ? print_json : print_line)(&queue, &timers[i]);
+		for (int i = 0; i < count; i++) {
+			const struct ktimer4_bound key = { .id = timers[i].id };
+			const struct ktimer4_bound *bound = bsearch(&key, bindings, sockets,
+								    sizeof(key), by_id);
+
+			(cli.json ? print_json : print_line)(&queue, &timers[i],
+							     bound ? bound->inode : 0);
+		}
 		*printed += count;
 		flush_report();
 	}
 	/* The process may only hold the descriptor of a queue that is another user's. */
 	if (count < 0 && errno != ESHUTDOWN && errno != EPERM)
 		fail(STATUS_ERROR, "cannot list queue %" PRIu64 ": %m", id);
+	free(bindings);
 }
 
 void inspect_process(pid_t pid)

@@ -56,6 +56,7 @@ static void add_queue(struct row *row, const struct queue *queue)
 	row->sum.timers += queue->timers;
 	row->sum.slots += queue->slots;
 	row->sum.armed += queue->armed;
+	row->sum.sockets += queue->sockets;
 	row->sum.fired += queue->fired;
 }
 
@@ -79,6 +80,8 @@ static void print_row(const struct row *row)
 		put_text(stdout, holder->command);
 		putchar('\n');
 	}
+	if (sum->sockets)
+		printf("  bound to sockets: %" PRIu64 "\n", sum->sockets);
 }
 
 static void print_warning(const struct queue *queue)
@@ -131,8 +134,8 @@ static void print_json_queue(const struct queue *queue)
 		printf("\"timers\":%" PRIu64, queue->timers);
 	else
 		printf("\"timers\":null");
-	printf(",\"slots\":%" PRIu64 ",\"armed\":%" PRIu64 ",\"fired\":%" PRIu64,
-	       queue->slots, queue->armed, queue->fired);
+	printf(",\"slots\":%" PRIu64 ",\"sockets\":%" PRIu64, queue->slots, queue->sockets);
+	printf(",\"armed\":%" PRIu64 ",\"fired\":%" PRIu64, queue->armed, queue->fired);
 	printf(",\"len\":%" PRIu64 ",\"zombies\":%" PRIu64, queue->len, queue->zombies);
 	printf(",\"max_timers\":%" PRIu64 ",\"slack_ns\":%" PRIu64 ",\"shutdown\":%s,\"holders\":[",
 	       queue->max_timers, queue->slack_ns, queue->shutdown ? "true" : "false");

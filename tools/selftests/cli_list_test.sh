@@ -90,6 +90,20 @@ test_deadlines_are_on_the_clock_of_their_queue() {
 	done
 }
 
+test_bound_sockets_are_shown() {
+	pid=$(queue_holder -s 2 mapped 3 0)
+	socket=$(readlink "/proc/$pid/fd/4")
+	exits 0 ktimer4 list
+	has_line '  bound to sockets: 2'
+	exits 0 ktimer4 list --json
+	mentions '"sockets":2,'
+	exits 0 ktimer4 list "$pid"
+	mentions "s, bound to $socket"
+	satisfies '/bound to/ { bound++ } END { ok = bound == 2 && NR == 6 }'
+	exits 0 ktimer4 list "$pid" --json
+	mentions "\"socket\":$(echo "$socket" | tr -cd 0-9),"
+}
+
 test_a_process_without_timers() {
 	exits 0 ktimer4 list 1
 	prints "Process 1 has no timers."

@@ -9,6 +9,7 @@
  *   -m TIMERS    each queue's max_timers
  *   -n NAME      the processes' name
  *   -o SECONDS   open the queues in a time namespace that is this far ahead
+ *   -s SOCKETS   add to each mapped queue this many timers that are bound to sockets
  *   -p, -q       how many processes and queues
  */
 #include <err.h>
@@ -20,12 +21,14 @@
 
 #include "queue.h"
 #include "raw.h"
+#include "sockets.h"
 #include "util.h"
 
 #define USAGE "usage: queue_holder [OPTION...] plain|mapped|raw TIMERS ARMED"
 
 static struct kt4_options options;
 static int64_t deadline;
+static int sockets;
 
 static int open_queue(const struct queue_ops *ops, int timers, int armed)
 {
@@ -40,6 +43,8 @@ static int open_queue(const struct queue_ops *ops, int timers, int armed)
 		if (i >= armed)
 			queue_stop(&q, id);
 	}
+	for (int i = 0; i < sockets; i++)
+		bound_timer(q.priv, local_socket(AF_INET, SOCK_DGRAM, -1), deadline);
 	return q.fd;
 }
 
@@ -99,7 +104,7 @@ int main(int argc, char **argv)
 {
 	int processes = 1, queues = 1, offset = 0, option;
 
-	while ((option = getopt(argc, argv, "d:m:n:o:p:q:")) != -1) {
+	while ((option = getopt(argc, argv, "d:m:n:o:p:q:s:")) != -1) {
 		if (option == 'd')
 			deadline = atoll(optarg);
 		else if (option == 'm')
@@ -112,6 +117,8 @@ int main(int argc, char **argv)
 			processes = atoi(optarg);
 		else if (option == 'q')
 			queues = atoi(optarg);
+		else if (option == 's')
+			sockets = atoi(optarg);
 		else
 			errx(2, USAGE);
 	}
