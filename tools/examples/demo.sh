@@ -25,6 +25,15 @@ show() {
 	exit 1
 }
 
+# For an example that needs another library.
+show_if_built() {
+	if [ -e "$examples/$1" ]; then
+		show "$examples/$1"
+	else
+		echo "      $1: skipped, as it is built only on x86-64 Debian"
+	fi
+}
+
 # Only KVM offers this clock.
 emulated() {
 	! grep -qw kvm-clock /sys/devices/system/clocksource/clocksource0/available_clocksource
@@ -42,6 +51,11 @@ heading "Sleep, wait and tick (plain.c)" \
 	"No library: open /dev/ktimer4, then ioctl and read."
 show "$examples/plain"
 
+heading "Watch Go's algorithm (demo/heap.c)" \
+	"A plain queue keeps 10,000 timers in a 4-ary heap.  A stop leaves a zombie there," \
+	"and when over a quarter of the heap is zombies, an adjust removes them."
+show "$examples/demo/heap"
+
 heading "Cancel timeouts (worker.c)" \
 	"Every message has a timeout, and four in five get a reply.  Stop says who won."
 show "$examples/worker"
@@ -58,15 +72,15 @@ heading "Interrupt a hung thread (watchdog.c)" \
 	"Each job has 100 ms.  The kernel sends the signal, with no helper thread."
 show "$examples/watchdog"
 
+heading "Time out a socket that a library is reading (tls_deadline.c)" \
+	"A server drips bytes to OpenSSL, which defeats a timeout for each read." \
+	"With a timer bound to the socket, the kernel ends the call."
+show_if_built tls_deadline
+
 heading "Join an event loop (libuv.c, io_uring.c)" \
 	"A queue is one file descriptor, however many timers it holds."
-for loop in libuv io_uring; do
-	if [ -e "$examples/$loop" ]; then
-		show "$examples/$loop"
-	else
-		echo "      $loop: skipped, as it is built only on x86-64 Debian"
-	fi
-done
+show_if_built libuv
+show_if_built io_uring
 
 heading "Hang up on idle connections (gateway.c)" \
 	"An echo server with four threads and 100 real connections, half of them silent." \

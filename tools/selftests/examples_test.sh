@@ -166,6 +166,19 @@ test_io_uring() {
 	fired_once_each "io_uring read"
 }
 
+test_tls_deadline_ends_a_librarys_read() {
+	[ -e $examples/tls_deadline ] || skip "OpenSSL is built only for x86-64"
+	exits 0 $examples/tls_deadline
+	satisfies '/^bound timer: .*timed out$/ { ok = $6 >= 200 }'
+	mentions "the kernel timed the socket out"
+}
+
+test_stops_leave_zombies_until_an_adjust_is_forced() {
+	exits 0 $examples/demo/heap
+	has_line 'stopping 2,500 +10000 +2500 +0'
+	has_line 'further calls +7499 +0 +1'
+}
+
 test_errors_say_what_to_do() {
 	programs='plain gateway deadlines worker control_loop watchdog'
 	for example in hello $programs; do
