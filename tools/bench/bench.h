@@ -84,6 +84,9 @@ int64_t busy_for(int64_t duration);
 /* arity.c */
 extern const char *const heap_subjects[];
 
+/* sockets.c */
+extern const char *const socket_subjects[];
+
 /* scale.c: two workers each call @set_up, and then @prepare and @trial in turn. */
 struct scaling {
 	const char *workload;
@@ -114,6 +117,8 @@ void run_gateway_heartbeat(void);
 void run_worker(void);
 void run_mixed(void);
 void run_connections(void);
+void run_socket_wake(void);
+void run_socket_calls(void);
 void run_kernel(void);
 void run_kernel_push(void);
 void run_kernel_push_late(void);

@@ -11,7 +11,7 @@
 #   gateway      that job
 #   jobs         the other jobs
 #   job-sizes    the jobs on a default queue with 1, a thousand and a million timers
-#   connections  the gateway example, with real connections
+#   connections  the gateway example, with real connections; deadlines on sockets
 #   kernel       the kernel API, and the heap alone
 #   native       what makes no system call, repeated for a clock that is noisy
 #   host         operations and threads on an in-process queue, which needs no module
@@ -66,6 +66,7 @@ part() {
 		;;
 	connections)
 		run connections
+		run 'socket-*' '*' 1
 		;;
 	kernel)
 		run "$kernel,kernel-stop-total" '*' 1000 100000 1000000
@@ -95,6 +96,7 @@ part() {
 		run -r 3 -t 7 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
 		run -r 3 -t 5 -o 1000000 threads '*' 1000
 		run "$jobs,connections"
+		run 'socket-*' '*' 1
 		;;
 	*)
 		echo "suite.sh: no part is named '$1'" >&2

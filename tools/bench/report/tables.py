@@ -262,6 +262,20 @@ def connections(results: Results) -> str:
     )
 
 
+def sockets(results: Results) -> str:
+    return grid(
+        results,
+        f"A deadline on a TCP socket, in {results.unit('counted')}",
+        ("ktimer4", "thread", "io_uring"),
+        [
+            Column("return after it", "socket-wake", "p50", 1),
+            Column("set and remove", "socket-life", "cost", 1),
+            Column("extend", "socket-extend", "cost", 1),
+            Column("for each receive", "socket-receive", "cost", 1),
+        ],
+    )
+
+
 def clocks(results: Results) -> Sequence[str]:
     return ("native",) if results.direct else ("counted", "native")
 
@@ -422,6 +436,7 @@ def sections(results: Results, targets: Sequence[Target]) -> dict[str, str]:
         jobs,
         sizes,
         connections,
+        sockets,
         operations,
         deferred,
         native,

@@ -113,6 +113,18 @@ def loop_targets(results: Results) -> Iterator[Target]:
         yield Target(name, share, "<=", limit, f"x {' or '.join(COARSE_RIVALS)}")
 
 
+def socket_targets(results: Results) -> Iterator[Target]:
+    late = results.get("socket-wake", "ktimer4", "max", 1)
+    life = results.get("socket-life", "ktimer4", "cost", 1)
+    bound, unbound = (
+        round(results.get("socket-extend", subject, "cost", 1), 0)
+        for subject in ("ktimer4", "ktimer4-unbound")
+    )
+    yield Target("socket: return after deadline", late, "<=", 50_000, "counts", True)
+    yield Target("socket: bind, arm and delete", life, "<", 5_000, "counts", True)
+    yield Target("socket: extend", bound / unbound, "<=", 1.0, "x any channel", True)
+
+
 def targets(results: Results) -> Iterator[Target]:
     get = results.get
     # A real machine's noise would decide these, so there they are only shown.
@@ -138,6 +150,7 @@ def targets(results: Results) -> Iterator[Target]:
     yield from job_targets(results)
     if not results.direct:
         yield from targets_against_old(results)
+        yield from socket_targets(results)
     yield from loop_targets(results)
 
     for name, workload, comparison, limit in (
