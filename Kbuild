@@ -20,9 +20,9 @@ ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix engine/, jiffies.o store.o adjust.o timer.o run.o) \
 	$(addprefix tick/, tick.o cpus.o) \
 	$(addprefix api/, api.o callback.o job.o work.o chan.o sleep.o) \
-	$(addprefix schedule/, tree.o schedule.o) \
+	$(addprefix schedule/, tree.o census.o schedule.o) \
 	$(addprefix queue/, waiters.o quota.o entry.o visit.o wait.o plain_heap.o \
-		keyed.o mapped_tree.o life.o mapped.o plain.o read.o inspect.o) \
+		keyed.o mapped_tree.o life.o trim.o mapped.o plain.o read.o inspect.o) \
 	$(addprefix guard/, guard.o exec.o watchdog.o) \
 	$(addprefix device/, request.o ioctl.o mmap.o device.o) \
 	sysfs.o main.o)

@@ -97,7 +97,7 @@ static void device_show_fdinfo(struct seq_file *m, struct file *file)
 	seq_printf(m, "ktimer4-max-timers:\t%u\n", READ_ONCE(q->max_timers));
 	seq_printf(m, "ktimer4-slack-ns:\t%lld\n", READ_ONCE(q->slack));
 	seq_printf(m, "ktimer4-now-ns:\t%lld\n", kt4_queue_now(q));
-	seq_printf(m, "ktimer4-slots:\t%u\n", READ_ONCE(q->nr_slots));
+	seq_printf(m, "ktimer4-slots:\t%u\n", READ_ONCE(q->charged));
 	if (kt4_queue_knows_timers(q))
 		seq_printf(m, "ktimer4-timers:\t%u\n", counts.timers);
 	seq_printf(m, "ktimer4-armed:\t%u\n", counts.armed);

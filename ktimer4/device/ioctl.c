@@ -96,7 +96,8 @@ static bool setup_flags_valid(u32 flags)
 	return !(flags & ~SETUP_FLAGS) && (flags & needed) == needed;
 }
 
-static int ioctl_setup(struct kt4_queue *q, const struct ktimer4_setup __user *arg)
+static int ioctl_setup(struct file *file, struct kt4_queue *q,
+		       const struct ktimer4_setup __user *arg)
 {
 	struct ktimer4_setup setup;
 
@@ -105,6 +106,7 @@ static int ioctl_setup(struct kt4_queue *q, const struct ktimer4_setup __user *a
 	if (!setup_flags_valid(setup.flags) || setup.slack_ns < 0 || setup.reserved[0] ||
 	    setup.reserved[1])
 		return -EINVAL;
+	kt4_mmap_prepare(file, q);
 	return kt4_queue_setup(q, setup.flags, setup.max_timers, setup.slack_ns);
 }
 
@@ -171,6 +173,15 @@ static int ioctl_grow(struct kt4_queue *q, unsigned long slots)
 		return -ENOSPC;
 	kt4_mapped_adopt(q);
 	return kt4_mmap_grow(q, slots);
+}
+
+static int ioctl_trim(struct kt4_queue *q, const struct ktimer4_trim __user *arg)
+{
+	struct ktimer4_trim trim;
+
+	if (copy_from_user(&trim, arg, sizeof(trim)))
+		return -EFAULT;
+	return (trim.flags & ~KTIMER4_REFILL) || trim.pad ? -EINVAL : kt4_mmap_trim(q, &trim);
 }
 
 static int ioctl_sync(struct kt4_queue *q, unsigned long value)
@@ -308,7 +319,7 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 		return err;
 	switch (command) {
 	case KTIMER4_IOC_SETUP:
-		return ioctl_setup(q, arg);
+		return ioctl_setup(file, q, arg);
 	case KTIMER4_IOC_SLEEP:
 		return ioctl_sleep(q, arg);
 	case KTIMER4_IOC_WAIT:
@@ -319,6 +330,8 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 		return mapped ? -EOPNOTSUPP : ioctl_batch(q, arg);
 	case KTIMER4_IOC_GROW:
 		return mapped ? ioctl_grow(q, value) : -EOPNOTSUPP;
+	case KTIMER4_IOC_TRIM:
+		return mapped ? ioctl_trim(q, arg) : -EOPNOTSUPP;
 	case KTIMER4_IOC_SYNC:
 		return mapped ? ioctl_sync(q, value) : -EOPNOTSUPP;
 	case KTIMER4_IOC_SYNC_MANY:

@@ -8,20 +8,20 @@
 
 #include "device/caller.h"
 #include "device/mmap.h"
+#include "queue/trim.h"
 
+/* Growth fills in the mapping, so this is rare. It maps the page itself, to keep a trim out. */
 static vm_fault_t mapping_fault(struct vm_fault *vmf)
 {
 	struct kt4_queue *q = vmf->vma->vm_private_data;
 	void *page;
+	int err;
 
-	spin_lock_irq(&q->base.lock);
+	mutex_lock(&q->setup_lock);
 	page = kt4_mapped_page(q, vmf->pgoff);
-	if (page) {
-		vmf->page = virt_to_page(page);
-		get_page(vmf->page);
-	}
-	spin_unlock_irq(&q->base.lock);
-	return page ? 0 : VM_FAULT_SIGBUS;
+	err = page ? vm_insert_page(vmf->vma, vmf->address & PAGE_MASK, virt_to_page(page)) : -EFAULT;
+	mutex_unlock(&q->setup_lock);
+	return err && err != -EBUSY ? vmf_error(err) : VM_FAULT_NOPAGE;
 }
 
 static void mapping_open(struct vm_area_struct *vma)
@@ -66,18 +66,43 @@ int kt4_mmap(struct file *file, struct vm_area_struct *vma)
 	return 0;
 }
 
-/* Grow @q and fill in its mapping. One that the program has moved or split is left to faults. */
+/* Give the file a list of mappings of its own, in place of the device's, before it has any. */
+void kt4_mmap_prepare(struct file *file, struct kt4_queue *q)
+{
+	WRITE_ONCE(q->mapped.mapping.host, file_inode(file));
+	WRITE_ONCE(q->mapped.mapping.a_ops, &empty_aops);
+	/* Pairs with the dependency in each reader of the pointer. */
+	smp_store_release(&file->f_mapping, &q->mapped.mapping);
+}
+
+/* The caller's mapping of @q. One that the program has moved or split is left to faults. */
+static struct vm_area_struct *mapping_of(const struct kt4_queue *q)
+{
+	struct vm_area_struct *vma = find_vma(current->mm, READ_ONCE(q->mapped.address));
+
+	return vma && vma->vm_ops == &mapping_ops && vma->vm_private_data == q && !vma->vm_pgoff ?
+	       vma : NULL;
+}
+
 int kt4_mmap_grow(struct kt4_queue *q, u32 slots)
 {
-	struct vm_area_struct *vma;
 	int ret;
 
 	if (mmap_read_lock_killable(current->mm))
 		return -EINTR;
-	vma = find_vma(current->mm, READ_ONCE(q->mapped.address));
-	if (vma && (vma->vm_ops != &mapping_ops || vma->vm_private_data != q || vma->vm_pgoff))
-		vma = NULL;
-	ret = kt4_queue_grow(q, slots, vma);
+	ret = kt4_queue_grow(q, slots, mapping_of(q));
 	mmap_read_unlock(current->mm);
 	return ret;
+}
+
+int kt4_mmap_trim(struct kt4_queue *q, const struct ktimer4_trim *trim)
+{
+	int err;
+
+	if (mmap_read_lock_killable(current->mm))
+		return -EINTR;
+	err = kt4_queue_trim(q, trim->offset, trim->length, trim->flags & KTIMER4_REFILL,
+			     mapping_of(q));
+	mmap_read_unlock(current->mm);
+	return err;
 }

@@ -35,16 +35,22 @@ static int table_move(struct kt4_table *table, size_t count)
 	return 0;
 }
 
-/* Put @page in @vma, unless the program has cut that part off. */
-static int page_map(struct vm_area_struct *vma, pgoff_t pgoff, void *page)
+/* Put @page in @vma as the table's at @index, unless that is NULL or the part is cut off. */
+int kt4_table_map(const struct kt4_table *table, size_t index, void *page,
+		  struct vm_area_struct *vma)
 {
+	unsigned int flags;
+	int err;
+
+	if (!vma)
+		return 0;
 	/*
 	 * One page in hundreds needs a page table, for which a full cgroup would call the
 	 * OOM killer. This has it charged regardless; the next page then fails instead.
 	 */
-	unsigned int flags = memalloc_noreclaim_save();
-	int err = vm_insert_page(vma, vma->vm_start + pgoff * PAGE_SIZE, virt_to_page(page));
-
+	flags = memalloc_noreclaim_save();
+	err = vm_insert_page(vma, vma->vm_start + (table->pgoff + index) * PAGE_SIZE,
+			     virt_to_page(page));
 	memalloc_noreclaim_restore(flags);
 	return err == -ENOMEM ? err : 0;
 }
@@ -67,7 +73,7 @@ int kt4_table_provide(struct kt4_table *table, size_t from, size_t to, struct vm
 		page = kt4_get_mappable_page(KT4_QUEUE_GFP);
 		if (!page)
 			return -ENOMEM;
-		if (vma && page_map(vma, table->pgoff + index, page)) {
+		if (kt4_table_map(table, index, page, vma)) {
 			kt4_free_mappable_page(page);
 			return -ENOMEM;
 		}
@@ -78,7 +84,7 @@ int kt4_table_provide(struct kt4_table *table, size_t from, size_t to, struct vm
 	return 0;
 }
 
-/* Under the table's lock: the page at an @index that userspace has chosen, or NULL. */
+/* Under the table's lock, or with growth kept out: the page at any @index, or NULL. */
 void *kt4_table_page(const struct kt4_table *table, size_t index)
 {
 	if (index >= table->capacity)
@@ -93,10 +99,13 @@ void kt4_table_free(struct kt4_table *table)
 	while (table->capacity) {
 		void *page = table->pages[--table->capacity];
 
-		if (page)
+		if (page && page != table->hole)
 			kt4_free_mappable_page(page);
 		cond_resched();
 	}
+	if (table->hole)
+		kt4_free_mappable_page(table->hole);
+	table->hole = NULL;
 	kvfree(table->pages);
 	table->pages = NULL;
 }

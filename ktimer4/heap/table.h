@@ -15,6 +15,7 @@
  * @capacity: of @pages
  * @lock: what readers hold
  * @moved: NULL, or what is told of a new @pages, under @lock
+ * @hole: NULL, or a page that stands in @pages for each that has been given back
  * @pgoff: where the table starts in its queue's mapping, if it is part of one
  */
 struct kt4_table {
@@ -22,10 +23,13 @@ struct kt4_table {
 	size_t capacity;
 	spinlock_t *lock;
 	void (*moved)(struct kt4_table *table);
+	void *hole;
 	pgoff_t pgoff;
 };
 
 int kt4_table_provide(struct kt4_table *table, size_t from, size_t to, struct vm_area_struct *vma);
+int kt4_table_map(const struct kt4_table *table, size_t index, void *page,
+		  struct vm_area_struct *vma);
 void *kt4_table_page(const struct kt4_table *table, size_t index);
 void kt4_table_free(struct kt4_table *table);
 

@@ -39,6 +39,7 @@ struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats
 
 	INIT_LIST_HEAD(&q->readers);
 	init_waitqueue_head(&q->pollers);
+	address_space_init_once(&q->mapped.mapping);
 	mutex_init(&q->setup_lock);
 	mutex_init(&q->plain_lock);
 	q->max_timers = min(KTIMER4_DEFAULT_TIMERS, kt4_quota_per_queue());
@@ -47,7 +48,7 @@ struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats
 	return q;
 }
 
-static int setup_lock(struct kt4_queue *q)
+int kt4_queue_lock_setup(struct kt4_queue *q)
 {
 	if (mutex_lock_killable(&q->setup_lock))
 		return -EINTR;
@@ -89,7 +90,7 @@ int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
 	/* This keeps out a plain call that would make the first timer. */
 	if (mutex_lock_killable(&q->plain_lock))
 		return -EINTR;
-	err = setup_lock(q);
+	err = kt4_queue_lock_setup(q);
 	if (!err) {
 		if (q->set_up || q->nr_slots)
 			err = -EBUSY;
@@ -139,6 +140,8 @@ static int grow_step(struct kt4_queue *q, u32 count, struct vm_area_struct *vma)
 	}
 	if (err)
 		kt4_quota_uncharge(q->uid, granted);
+	else
+		WRITE_ONCE(q->charged, q->charged + granted);
 	return err;
 }
 
@@ -148,7 +151,7 @@ static int grow_step(struct kt4_queue *q, u32 count, struct vm_area_struct *vma)
  */
 int kt4_queue_grow(struct kt4_queue *q, u32 slots, struct vm_area_struct *vma)
 {
-	int ret = setup_lock(q);
+	int ret = kt4_queue_lock_setup(q);
 	u32 before;
 
 	if (ret)
@@ -190,17 +193,15 @@ int kt4_queue_shutdown(struct kt4_queue *q)
 /* Shut down a queue that nothing maps and no plain call is using, and free its timers. */
 void kt4_queue_end(struct kt4_queue *q)
 {
-	u32 slots;
-
 	kt4_queue_shutdown(q);
 	mutex_lock(&q->setup_lock);
 	spin_lock_irq(&q->base.lock);
-	slots = q->nr_slots;
 	WRITE_ONCE(q->nr_slots, 0);
 	spin_unlock_irq(&q->base.lock);
 
 	q->kind->free(q);
-	kt4_quota_uncharge(q->uid, slots);
+	kt4_quota_uncharge(q->uid, q->charged);
+	WRITE_ONCE(q->charged, 0);
 	mutex_unlock(&q->setup_lock);
 }
 

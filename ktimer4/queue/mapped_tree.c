@@ -64,7 +64,8 @@ static int mapped_find_events(struct kt4_visit *visit, struct kt4_errand errand)
 			return err;
 	} while (more);
 	kt4_schedule_publish(s, q->base.now);
-	return 0;
+	/* The program must get to see the board, so the queue is readable and does not block. */
+	return s->census.asking && !q->ready.count ? -ETIME : 0;
 }
 
 /* Take note of slot @number, and wake its waiters if need be. Returns when they should wake. */
@@ -212,7 +213,9 @@ void kt4_mapped_init(struct kt4_queue *q, u32 flags)
 	kt4_schedule_init(s, q->max_timers, q->slack, flags & KTIMER4_ONE_THREAD, &q->ready);
 	if (!(flags & KTIMER4_TAGS))
 		s->chan_tag = 0;
-	if (!(flags & KTIMER4_TREE))
+	if (flags & KTIMER4_TREE)
+		s->census.page_slots = PAGE_SIZE / sizeof(struct ktimer4_slot);
+	else
 		s->tree.own_leaves = kt4_keyed_leaf;
 	s->tree.slots.lock = &q->base.lock;
 	s->tree.nodes.lock = &q->base.lock;
@@ -232,7 +235,7 @@ unsigned long kt4_mapped_pages(const struct kt4_queue *q)
 	return tree->nodes.pgoff + PFN_UP(kt4_nodes_size(q->max_timers, tree->solo));
 }
 
-/* Under the lock: the page at @pgoff in the mapping, or NULL if no slot needs it yet. */
+/* Under setup_lock: the page at @pgoff in the mapping, or NULL if no slot needs it yet. */
 void *kt4_mapped_page(const struct kt4_queue *q, pgoff_t pgoff)
 {
 	const struct kt4_tree *tree = &q->mapped.schedule.tree;

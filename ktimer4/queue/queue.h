@@ -13,6 +13,7 @@
 #ifndef KT4_QUEUE_H
 #define KT4_QUEUE_H
 
+#include <linux/fs.h>
 #include <linux/mutex.h>
 #include <linux/rbtree.h>
 #include <linux/uidgid.h>
@@ -97,6 +98,7 @@ struct kt4_mapped {
 	struct kt4_schedule schedule;
 	struct kt4_table board;		/* and the spare words */
 	struct pid *thread;		/* under KTIMER4_ONE_THREAD; changed by xchg() */
+	struct address_space mapping;	/* of its file, so that pages can be unmapped */
 	unsigned long address;		/* of the latest mapping; a hint */
 };
 
@@ -135,6 +137,7 @@ struct kt4_queue {
 	struct kt4_mapped mapped;
 
 	u64 serial;			/* tells a shared queue from two, in fdinfo */
+	u32 charged;			/* slots' worth of quota; changes under setup_lock */
 	kuid_t uid;			/* whose quota the slots count against */
 	struct kt4_ready ready;
 };

@@ -20,6 +20,8 @@
 #define AHEAD_NS		1024
 #define SLICE_NS		40000
 #define PAUSE_NS		20000
+/* How long a census waits for a visit that finds no event. */
+#define CENSUS_WAIT_NS		10000000
 
 /* After this many lowerings in a row, an alarm that is this far off is set early. */
 #define LOWERINGS		16
@@ -96,10 +98,11 @@ static __s64 sweep_start(const struct kt4_schedule *s)
 	return kt4_later(kt4_later(first, s->swept) - ahead(s) / 8, 1);
 }
 
-/* When the program must be woken to sweep, as of the last publishing. */
+/* When the program must be woken for a sweep or a census, as of the last publishing. */
 __s64 kt4_schedule_sweep_due(const struct kt4_schedule *s)
 {
-	return kt4_after_by(sweep_start(s), s->sweep_pos ? 0 : s->slack);
+	return kt4_earlier(kt4_after_by(sweep_start(s), s->sweep_pos ? 0 : s->slack),
+			   kt4_census_due(&s->census));
 }
 
 /* Whether a visit that has nothing else to do should sweep. */
@@ -217,10 +220,17 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 		return true;
 
 	if (s->ready->count) {
+		if (unlikely(kt4_census_due(&s->census) <= now - CENSUS_WAIT_NS))
+			kt4_census_round(&s->census, tree, now);
 		/* A program whose visits all find events must sweep too. */
 		if (!errand->slice_end && sweep_start(s) <= now - ahead(s) / 16)
 			sweep_round(s, now);
 		return false;
+	}
+	if (unlikely(s->census.pages_left || kt4_census_due(&s->census) <= now)) {
+		errand->slice_end = errand->slice_end ?: kt4_after_by(now, SLICE_NS);
+		if (kt4_census_round(&s->census, tree, now) && now < errand->slice_end)
+			return true;
 	}
 	if (sweep_is_near(s, now)) {
 		errand->slice_end = errand->slice_end ?: kt4_after_by(now, SLICE_NS);
@@ -289,6 +299,7 @@ void kt4_schedule_publish(struct kt4_schedule *s, __s64 now)
 		return;
 	show_visit(s);
 	kt4_schedule_check_clock(s, now);
+	kt4_census_update(&s->census, &s->tree, now);
 	if (s->news)
 		publish_ready(s);
 
@@ -311,5 +322,6 @@ void kt4_schedule_publish(struct kt4_schedule *s, __s64 now)
 	/* Whoever sees these times also sees the events that came before them. */
 	kt4_order_stores();
 	kt4_store(&board->due, first);
-	kt4_store(&board->call, kt4_earlier(first, sweep_start(s)));
+	first = kt4_earlier(first, kt4_earlier(sweep_start(s), kt4_census_due(&s->census)));
+	kt4_store(&board->call, s->census.asking ? 1 : first);
 }

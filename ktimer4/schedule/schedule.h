@@ -11,7 +11,7 @@
 #ifndef KT4_SCHEDULE_H
 #define KT4_SCHEDULE_H
 
-#include "tree.h"
+#include "census.h"
 
 struct kt4_schedule {
 	struct kt4_tree tree;
@@ -29,6 +29,7 @@ struct kt4_schedule {
 	__s64 swept;			/* a sweep has mended, or is mending, keys up to this */
 	__u32 sweep_pos;		/* 1 + the position of the leaf where it goes on, or 0 */
 	__s64 next_slice;		/* when to wake the program for that */
+	struct kt4_census census;
 };
 
 /* What one visit has come for. The schedule keeps the other fields, which start as 0. */
@@ -55,11 +56,13 @@ static inline void kt4_schedule_check_clock(struct kt4_schedule *s, __s64 now)
 		kt4_schedule_step_back(s, now);
 }
 
-/* When the program must be woken for its timers, as of the last publishing. */
+/* When the program must be woken for its timers or to trim, as of the last publishing. */
 static inline __s64 kt4_schedule_due(const struct kt4_schedule *s)
 {
 	/* A timer that was left behind, or armed late, may have used up its slack. */
-	return s->alarm <= s->tree.floor ? s->alarm : kt4_after_by(s->alarm, s->slack);
+	if (s->alarm <= s->tree.floor || s->census.asking)
+		return kt4_earlier(s->alarm, s->tree.floor);
+	return kt4_after_by(s->alarm, s->slack);
 }
 
 #endif /* KT4_SCHEDULE_H */

@@ -2,7 +2,7 @@
 
 soname := libktimer4.so.1
 schedule := ../../ktimer4/schedule
-shared := $(wildcard *.c process/*.c) tree.c schedule.c
+shared := $(wildcard *.c process/*.c) tree.c census.c schedule.c
 # With -fexceptions, a clean-up costs nothing until it runs, and runs for C++ exceptions too.
 cflags := -fPIC -fexceptions -I$(schedule)
 cflags += $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16)
@@ -11,7 +11,7 @@ include ../rules.mk
 
 # Both back ends run the same schedule.
 vpath %.c $(schedule)
-$(out)/tree.o $(out)/schedule.o: cflags += -fvisibility=hidden
+$(out)/tree.o $(out)/census.o $(out)/schedule.o: cflags += -fvisibility=hidden
 
 all: $(library)
 $(library): $(all-objects)

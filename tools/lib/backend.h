@@ -20,6 +20,8 @@
 struct backend {
 	int kind;		/* for kt4_backend() */
 	int (*grow)(struct kt4_queue *q, uint32_t slots);
+	/* These bytes of the mapping go, or with @refill come back. */
+	int (*trim)(struct kt4_queue *q, size_t offset, size_t length, bool refill);
 	int (*sync)(struct kt4_queue *q, uint32_t number);
 	/* These two leave their events on the board, and return how many there are. */
 	int (*fetch)(struct kt4_queue *q, int64_t until);

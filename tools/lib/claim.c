@@ -2,6 +2,7 @@
 
 #include "claim.h"
 #include "timer.h"
+#include "trim.h"
 
 /* Fill in a ticker's count, and return its next tick. */
 static int64_t count_ticks(struct kt4_event *event, int64_t period, int64_t now)
@@ -84,6 +85,28 @@ unsigned int kt4__candidates(const struct kt4_queue *q, struct ktimer4_candidate
 	return load(&board->batch) == *batch ? count : 0;
 }
 
+static bool trim_is_wanted(const struct kt4_queue *q)
+{
+	return unlikely(queue_limit(q) > KEPT_SLOTS && load(&q->board->trim));
+}
+
+int kt4__fetch(struct kt4_queue *q, int64_t now, int64_t until)
+{
+	int count;
+
+	/* A fetch does not block while a trim is wanted, so slices and events take turns. */
+	do {
+		if (trim_is_wanted(q))
+			kt4__trim(q);
+		count = now != KT4_NEVER ? q->backend->fetch_due(q, now) : q->backend->fetch(q, until);
+	} while (!count && until > 0 && queue_clock(q) < until);
+
+	/* There are events, whatever became of the last attempt to claim them. */
+	if (count > 0)
+		store(&q->cursor, 0);
+	return count;
+}
+
 /* Returns false if there is no candidate at the cursor, or if its batch has just gone. */
 static inline bool next_candidate(const struct kt4_queue *q, struct ktimer4_candidate *found,
 				  __u64 *cursor, __u64 *batch)
@@ -113,7 +136,7 @@ static noinline int next_slow(struct kt4_queue *q, struct kt4_event *event, int6
 			if (claimed)
 				return 1;
 		}
-		ret = queue_error(q) ?: fetched(q, q->backend->fetch(q, until));
+		ret = queue_error(q) ?: kt4__fetch(q, KT4_NEVER, until);
 	}
 	return ret;
 }

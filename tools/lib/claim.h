@@ -20,6 +20,8 @@ void kt4__claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
 bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_event *event);
 /* Copy the candidates that have yet to be tried, and return how many, with their batch. */
 unsigned int kt4__candidates(const struct kt4_queue *q, struct ktimer4_candidate *to, __u64 *batch);
+/* Have the back end look for events up to @now, or with KT4_NEVER wait for any up to @until. */
+int kt4__fetch(struct kt4_queue *q, int64_t now, int64_t until);
 #pragma GCC visibility pop
 
 static inline void describe(struct kt4_event *event, kt4_id id, uint64_t cookie, __u64 when)
@@ -84,14 +86,6 @@ static inline int events_enter(struct kt4_queue *q, bool may_block)
 	if (!may_block && q->solo && !queue_limit(q) && !load(&q->own->owner))
 		return queue_error(q);
 	return queue_enter(q) ?: 1;
-}
-
-/* A fetch has found events, whatever became of the last attempt to claim them. */
-static inline int fetched(struct kt4_queue *q, int count)
-{
-	if (count > 0)
-		store(&q->cursor, 0);
-	return count;
 }
 
 #endif /* KT4_CLAIM_H */

@@ -261,9 +261,8 @@ static int dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_
 	while (ret > 0) {
 		round.count = kt4__candidates(q, round.found, &round.batch);
 		if (fetch_would_add(q, &round, now)) {
-			ret = now != KT4_NEVER ? q->backend->fetch_due(q, now) :
-						 q->backend->fetch(q, until);
-			if (fetched(q, ret) <= 0)
+			ret = kt4__fetch(q, now, until);
+			if (ret <= 0)
 				return ret;
 			round.count = kt4__candidates(q, round.found, &round.batch);
 		} else if (!round.count) {

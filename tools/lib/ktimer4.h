@@ -60,7 +60,7 @@ typedef uint64_t kt4_id;
 /**
  * struct kt4_options - how to open a queue; zero means the default
  * @max_timers: the most timers at once; 1,048,576 by default. Memory is spent
- *	only on the most that the queue has held.
+ *	only on the timers that exist.
  * @slack_ns: how long the first timer may be overdue before the queue wakes the
  *	program for it; none by default. A call that does not block still sees
  *	every timer that is due, so timers are served on wake-ups that happen anyway.
@@ -238,9 +238,9 @@ int kt4_disown(struct kt4_queue *q);
  * kt4_fd() - get the descriptor to poll
  * @q: the queue
  *
- * It is readable while kt4_next() has an event. Do not read or close it. That of
- * a queue in this process may also be readable with no event, until the next
- * kt4_next() or kt4_dispatch().
+ * It is readable while kt4_next() has an event. Do not read or close it. It is also
+ * readable, with no event, while the queue has memory to give back, and in this process
+ * while it has other work for the next call that takes events.
  *
  * Return: the descriptor, also after shutdown, or -ECHILD.
  */

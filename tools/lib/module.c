@@ -48,6 +48,13 @@ static int module_grow(struct kt4_queue *q, uint32_t slots)
 	return call(q, KTIMER4_IOC_GROW, slots);
 }
 
+static int module_trim(struct kt4_queue *q, size_t offset, size_t length, bool refill)
+{
+	struct ktimer4_trim trim = { offset, length, .flags = refill ? KTIMER4_REFILL : 0 };
+
+	return call(q, KTIMER4_IOC_TRIM, (uintptr_t)&trim);
+}
+
 static int module_sync(struct kt4_queue *q, uint32_t number)
 {
 	return call(q, KTIMER4_IOC_SYNC, number);
@@ -123,6 +130,7 @@ static void module_close(struct kt4_queue *q, bool forked)
 static const struct backend module_backend = {
 	.kind = KT4_BACKEND_MODULE,
 	.grow = module_grow,
+	.trim = module_trim,
 	.sync = module_sync,
 	.fetch = module_fetch,
 	.fetch_due = module_fetch_due,

@@ -45,6 +45,9 @@ static bool freeze_slot(struct kt4_queue *q, uint32_t number, struct kt4_timer *
 {
 	__u64 tag;
 
+	/* Its page has been given back, and none comes back after shutdown. */
+	if (!load(&q->slots[number].tag))
+		return false;
 	slot_lock_if(q, number, 0, 0, &tag);
 	if (!(tag & TAG_FREE))
 		describe_timer(q, number, tag, timer);
@@ -109,5 +112,6 @@ int kt4_counts(struct kt4_queue *q, struct kt4_usage *usage)
 	*usage = (struct kt4_usage){ .max_timers = q->max_timers };
 	err = kt4_for_each(q, count_timer, &tally);
 	usage->slots = queue_error(q) == -ESHUTDOWN ? last_limit(q) : queue_limit(q);
+	usage->slots -= load(&q->gone);
 	return err;
 }

@@ -117,6 +117,7 @@ void kt4_close(struct kt4_queue *q)
 	kt4_shutdown(q);
 	q->backend->close(q, !q->own->open);
 	kt4__unforked_unmap(q);
+	free(q->trim);
 	free(q);
 	pthread_setcancelstate(cancel_state, NULL);
 }

@@ -99,6 +99,9 @@ struct kt4_queue {
 	uint32_t max_timers;
 	int fd;
 	struct lock grow_lock;		/* also orders growth against shutdown */
+	uint32_t reserved;		/* by kt4_reserve(); grow_lock */
+	uint32_t gone;			/* slots below the limit that have no memory; likewise */
+	struct trim *trim;		/* NULL until the first; likewise */
 	uint32_t last_limit;		/* before shutdown */
 	struct kt4_tree tree;		/* its shape follows growth only if solo */
 
@@ -110,6 +113,8 @@ struct kt4_queue {
 /* kt4_open(), with the further arguments of kt4__module_open(). */
 int kt4__open(struct kt4_queue **result, const struct kt4_options *options, const int *via,
 	      const struct ktimer4_watchdog *watchdog);
+/* From now on a slot's tag may be 0, which an id with no generation would match. */
+void kt4__check_ids(struct kt4_queue *q);
 extern const struct timer_calls kt4__shared_calls, kt4__solo_calls;
 /* Make the caller the owner of a solo queue. Returns 0, or -EPERM if another thread is. */
 int kt4__take_over(struct kt4_queue *q);
@@ -264,7 +269,7 @@ static inline int slot_lock(struct kt4_queue *q, kt4_id id, __u64 *tag)
 	uint32_t number = id_number(q, id);
 	int err = q->solo && !queue_is_mine(q) ? queue_enter(q) : 0;
 
-	if (likely(!err && number < queue_limit(q) &&
+	if (likely(!err && number < queue_limit(q) && id != number &&
 		   slot_lock_if(q, number, id_bits, id ^ number, tag)))
 		return 0;
 	return err ?: queue_error(q) ?: -ENOENT;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "slots.h"
+#include "trim.h"
 
 #define MIN_GROWTH	64
 #define MAX_GROWTH	2048
@@ -12,21 +13,20 @@ __thread size_t kt4__free_list_offset __fast_tls;
 /* Under grow_lock, add at least one slot on the way to @wanted in all. */
 static int grow(struct kt4_queue *q, uint32_t wanted)
 {
-	__u64 tag = q->first_generation | TAG_FREE;
-	struct ktimer4_slot *slots = q->slots;
 	uint32_t first = queue_limit(q);
-	int end = q->backend->grow(q, wanted);
+	int end;
 
+	/* The back end looks at this as it grows. */
+	show_surplus(q, wanted);
+	end = q->backend->grow(q, wanted);
+	show_surplus(q, end < 0 ? first : (uint32_t)end);
 	if (end < 0)
 		return end;
-	for (long number = first; number < end; number++) {
-		store(&slots[number].tag, tag);
-		store(&slots[number].data, number + 2);
-	}
+	free_link(q, first, end, q->first_generation | TAG_FREE);
 	if (q->solo)
 		kt4_tree_resize(&q->tree, end);
 	queue_set_limit(q, end);
-	free_push(q, first, &slots[end - 1], q->solo);
+	free_push(q, first, &q->slots[end - 1], q->solo);
 	return 0;
 }
 
@@ -34,6 +34,10 @@ static int grow_by_a_step(struct kt4_queue *q)
 {
 	uint32_t slots = queue_limit(q), step = MIN(MAX(slots, MIN_GROWTH), MAX_GROWTH);
 
+	if (kt4__trim_reuse(q))
+		return 0;
+	if (q->gone)
+		return kt4__trim_refill(q);
 	return slots == q->max_timers ? -ENOSPC : grow(q, MIN(slots + step, q->max_timers));
 }
 
@@ -45,8 +49,13 @@ int kt4_reserve(struct kt4_queue *q, uint32_t timers)
 	if (err)
 		return err;
 	lock(&q->grow_lock);
-	while (!err && queue_limit(q) < timers)
-		err = queue_error(q) ?: timers > q->max_timers ? -ENOSPC : grow(q, timers);
+	err = queue_error(q) ?: timers > q->max_timers ? -ENOSPC : 0;
+	while (!err && queue_limit(q) - q->gone < timers)
+		err = q->gone ? kt4__trim_refill(q) : grow(q, timers);
+	if (!err) {
+		q->reserved = MAX(q->reserved, timers);
+		show_surplus(q, queue_limit(q));
+	}
 	unlock(&q->grow_lock);
 
 	/* No timer has been made, so the queue is still for the first thread that makes one. */

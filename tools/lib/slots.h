@@ -46,6 +46,27 @@ static __always_inline void free_push(struct kt4_queue *q, uint64_t first,
 	} while (!compare_swap(&list->stack, &old, pushes + first + 1));
 }
 
+/* Make the slots from @first to @end free ones with @tag, each linked to the next. */
+static inline void free_link(const struct kt4_queue *q, long first, long end, __u64 tag)
+{
+	struct ktimer4_slot *slots = q->slots;
+
+	for (long number = first; number < end; number++) {
+		store(&slots[number].tag, tag);
+		store(&slots[number].data, number + 2);
+	}
+}
+
+/* Empty @list, and return the link to its top. This counts as a push. */
+static inline uint32_t free_take_all(struct free_list *list, bool solo)
+{
+	__u64 old = load(&list->stack);
+
+	while (!compare_swap(&list->stack, &old, solo ? 0 : (old | FREE_TOP) + 1))
+		;
+	return old & FREE_TOP;
+}
+
 /* The number of the slot on top of @stack; above any limit if there is none. */
 static inline uint32_t free_top(__u64 stack)
 {

@@ -174,7 +174,7 @@ static __always_inline int reset(struct kt4_queue *q, kt4_id id, int64_t deadlin
 
 int kt4_reset(struct kt4_queue *q, kt4_id id, int64_t deadline_ns)
 {
-	return q->calls.reset(q, id, deadline_ns);
+	return glance(&q->calls.reset)(q, id, deadline_ns);
 }
 
 int kt4_reset_periodic(struct kt4_queue *q, kt4_id id, int64_t first_ns, int64_t period_ns)
@@ -288,7 +288,7 @@ static __always_inline int stop(struct kt4_queue *q, kt4_id id, bool solo)
 
 int kt4_stop(struct kt4_queue *q, kt4_id id)
 {
-	return q->calls.stop(q, id);
+	return glance(&q->calls.stop)(q, id);
 }
 
 int kt4__delete_unlock(struct kt4_queue *q, uint32_t number, __u64 tag)
@@ -333,7 +333,7 @@ static __always_inline int delete(struct kt4_queue *q, kt4_id id, bool solo)
 
 int kt4_delete(struct kt4_queue *q, kt4_id id)
 {
-	return q->calls.delete(q, id);
+	return glance(&q->calls.delete)(q, id);
 }
 
 #define DEFINE_CALLS(kind, solo)								\
@@ -363,6 +363,34 @@ const struct timer_calls kt4__##kind##_calls = {						\
 
 DEFINE_CALLS(shared, false);
 DEFINE_CALLS(solo, true);
+
+static const struct timer_calls *calls_of(const struct kt4_queue *q)
+{
+	return q->solo ? &kt4__solo_calls : &kt4__shared_calls;
+}
+
+static int checked_reset(struct kt4_queue *q, kt4_id id, int64_t deadline)
+{
+	return id > q->number_mask ? calls_of(q)->reset(q, id, deadline) : stop_slow(q, id);
+}
+
+static int checked_stop(struct kt4_queue *q, kt4_id id)
+{
+	return id > q->number_mask ? calls_of(q)->stop(q, id) : stop_slow(q, id);
+}
+
+static int checked_delete(struct kt4_queue *q, kt4_id id)
+{
+	return id > q->number_mask ? calls_of(q)->delete(q, id) : stop_slow(q, id);
+}
+
+/* Only a queue that has given pages back pays for this. The slow path names the error. */
+void kt4__check_ids(struct kt4_queue *q)
+{
+	store(&q->calls.reset, checked_reset);
+	store(&q->calls.stop, checked_stop);
+	store(&q->calls.delete, checked_delete);
+}
 
 static int arm_one(struct kt4_queue *q, struct kt4_arm *arm)
 {

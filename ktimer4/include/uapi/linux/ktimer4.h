@@ -35,7 +35,7 @@
 #define KTIMER4_FEATURE_TAGS	(1U << 5)	/* and KTIMER4_IOC_WAIT_FD */
 #define KTIMER4_FEATURE_OPEN	(1U << 6)
 #define KTIMER4_FEATURE_LIST	(1U << 7)
-#define KTIMER4_FEATURE_TREE	(1U << 8)	/* and KTIMER4_ONE_THREAD, KTIMER4_DUE_BY */
+#define KTIMER4_FEATURE_TREE	(1U << 8)	/* and ONE_THREAD, DUE_BY, KTIMER4_IOC_TRIM */
 #define KTIMER4_FEATURE_SOCKETS	(1U << 9)	/* KTIMER4_IOC_BIND, KTIMER4_IOC_BOUND */
 
 /* ktimer4_setup.flags and ktimer4_info.flags */
@@ -314,17 +314,20 @@ struct ktimer4_candidate {
  * @call: KTIMER4_IOC_FETCH has nothing to do before this time
  * @batch: a number that changes with @ready, above how many entries that has
  * @top: the position of the first node on the tree's highest level
- * @reserved1: unused
+ * @trim: the kernel sets this when many pages have held only free slots for a while.
+ *	Until the program clears it, the queue is readable and FETCH does not block.
+ * @surplus: how many slots the program would give back if they were free; 0 if it
+ *	never calls KTIMER4_IOC_TRIM
  * @climbs: how many of the program's armings have begun to lower keys, above
  *	how many of those have yet to reach the alarm
- * @reserved2: unused
+ * @reserved: unused
  * @ready: the slots that have fired, oldest first; some may be claimed already
  * @spare: a word for each slot, which is the program's own
  *
  * The board starts at the first page after the slots, and the tree's nodes at
  * the first page after the board's max_timers spare words. Both exist once a slot
- * does. The program writes only @climbs and @spare. The manual's page on the
- * mapping gives the tree's shape and the protocol.
+ * does. The kernel writes the fields up to @top, and @ready. The manual's page on
+ * the mapping gives the tree's shape and the protocol.
  */
 struct ktimer4_board {
 	__s64 floor;
@@ -333,9 +336,10 @@ struct ktimer4_board {
 	__s64 call;
 	__u64 batch;
 	__s64 top;
-	__u64 reserved1[2];
+	__u64 trim;
+	__u64 surplus;
 	__u64 climbs;
-	__u64 reserved2[7];
+	__u64 reserved[7];
 	struct ktimer4_candidate ready[KTIMER4_FETCH_MAX];
 	__u64 spare[];
 };
@@ -359,6 +363,28 @@ struct ktimer4_fetch {
 	__s64 until_ns;
 	__u32 count;
 	__u32 flags;
+};
+
+/* ktimer4_trim.flags */
+#define KTIMER4_REFILL		(1U << 0)
+
+/**
+ * struct ktimer4_trim - argument of KTIMER4_IOC_TRIM
+ * @offset: where the pages start in the mapping of a queue with KTIMER4_TREE
+ * @length: their size in bytes
+ * @flags: KTIMER4_REFILL to get zeroed memory for them again
+ * @pad: zero
+ *
+ * Gives back pages that hold nothing but slots, or nothing but spare words, and
+ * most of the quota that they took. They then read as zeroes, unless the program
+ * writes to them, and all share one page. Fails with EINVAL for any other range,
+ * or with ENOMEM or EDQUOT, after it has dealt with the pages before.
+ */
+struct ktimer4_trim {
+	__u64 offset;
+	__u64 length;
+	__u32 flags;
+	__u32 pad;
 };
 
 /**
@@ -504,5 +530,6 @@ struct ktimer4_list {
 #define KTIMER4_IOC_DISOWN	_IO(KTIMER4_IOC, 0x26)
 #define KTIMER4_IOC_BIND	_IOW(KTIMER4_IOC, 0x27, struct ktimer4_bind)
 #define KTIMER4_IOC_BOUND	_IOWR(KTIMER4_IOC, 0x28, struct ktimer4_bound)
+#define KTIMER4_IOC_TRIM	_IOW(KTIMER4_IOC, 0x29, struct ktimer4_trim)
 
 #endif /* _UAPI_LINUX_KTIMER4_H */
