@@ -210,7 +210,7 @@ static __always_inline int run_handlers(struct dispatcher *self, struct round *r
 		__u64 tag = load_acquire(&q->slots[number].tag);
 
 		if (unlikely(found->when > round->latest)) {
-			round->left_some = true;
+			round->left_some |= load(&q->slots[number].when) == found->when;
 		} else if (likely(begin(self, tag_id(tag, number), found->when, solo) &&
 				  claim(q, number, tag, found->when, &event, solo))) {
 			round->handler(round->arg, &event);
