@@ -29,7 +29,7 @@ struct backend {
 	/* ? Each event on the board has been tried. */
 	void (*drained)(struct kt4_queue *q);
 	/* ? The program has asked for the descriptor, and may poll it from now on. */
-	void (*watched)(const struct kt4_queue *q);
+	int (*watched)(const struct kt4_queue *q);
 	int (*disown)(struct kt4_queue *q);	/* ? */
 	int (*wait)(struct kt4_queue *q, uint32_t number, int64_t until);
 	int (*wait_fd)(struct kt4_queue *q, uint32_t number, int fd, short events);

@@ -242,7 +242,8 @@ int kt4_disown(struct kt4_queue *q);
  * readable, with no event, while the queue has memory to give back, and in this process
  * while it has other work for the next call that takes events.
  *
- * Return: the descriptor, also after shutdown, or -ECHILD.
+ * Return: the descriptor, also after shutdown; -ECHILD; or -ENOSYS if a sandbox
+ * keeps a queue in this process from setting it.
  */
 int kt4_fd(const struct kt4_queue *q);
 
@@ -605,8 +606,7 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
  *
  * Return: 0 if the timer is due, even if @fd is ready too; the poll events of
  * @fd; -ENOENT once the timer is deleted; -EINVAL if it is not a channel timer;
- * -EINTR after a signal handler has run; or -ENOMEM. A queue in this process
- * opens a descriptor while the call blocks, and can so give -EMFILE or -ENFILE.
+ * -EINTR after a signal handler has run; or -ENOMEM.
  */
 int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events);
 

@@ -126,9 +126,7 @@ int kt4_fd(const struct kt4_queue *q)
 {
 	if (!q->own->open)
 		return -ECHILD;
-	if (q->backend->watched)
-		q->backend->watched(q);
-	return q->fd;
+	return (q->backend->watched ? q->backend->watched(q) : 0) ?: q->fd;
 }
 
 int kt4_backend(const struct kt4_queue *q)

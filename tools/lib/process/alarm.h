@@ -1,29 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * A descriptor that is readable from a given time on. It is an epoll set of a
- * timerfd, for times to come, and an eventfd, which needs no interrupt and no
- * real clock. An alarm takes no lock, and is no cancellation point once open.
- */
+/* A timerfd that is readable from a given time on. No call here is a cancellation point. */
 #ifndef KT4_ALARM_H
 #define KT4_ALARM_H
 
-#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 struct alarm {
-	int fd, timer, event;
-	int64_t timer_set_for;
-	bool ringing;		/* the eventfd is readable */
+	int fd;
+	int64_t time;		/* 0 if it was rung, or KT4_NEVER */
 };
 
 #pragma GCC visibility push(hidden)
-int kt4__alarm_open(struct alarm *alarm);
+/* These return 0 or a negative errno, which is -ENOSYS if a sandbox refuses the call. */
+int kt4__alarm_open(struct alarm *alarm, clockid_t clock);
+/* A @time of 0 rings it. After a failure it has been rung, if that was possible. */
+int kt4__alarm_set(struct alarm *alarm, int64_t time);
+/* Make it readable before returning, with a new edge, but leave *@alarm as it is. */
+int kt4__alarm_ring(const struct alarm *alarm);
 void kt4__alarm_close(const struct alarm *alarm);
-void kt4__alarm_ring(struct alarm *alarm);
-/* Stay quiet until @time at the latest, which is later than @now or KT4_NEVER. */
-void kt4__alarm_set(struct alarm *alarm, int64_t time, int64_t now);
-/* Make a timerfd readable from @time on, which is at least 1, and not before. */
-void kt4__timerfd_set(int fd, int64_t time);
 #pragma GCC visibility pop
 
 #endif /* KT4_ALARM_H */

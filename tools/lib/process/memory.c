@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+/* The mapping. It is only address space until growth asks for a part of it. */
+
+#include <sys/mman.h>
+
+#include "process.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE	23
+#endif
+
+int kt4__memory_map(struct kt4_queue *q)
+{
+	void *mapping = mmap(NULL, mapping_size(q), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (mapping == MAP_FAILED)
+		return mapping_error();
+	/* These only save memory and faults, so the queue works where they are refused. */
+	madvise(mapping, mapping_size(q), MADV_NOHUGEPAGE);
+	madvise(mapping, mapping_size(q), MADV_DONTFORK);
+	queue_lay_out(q, mapping);
+	return 0;
+}
+
+/* Make these bytes of @part writable without a fault. Their first page may be in use. */
+static int provide(void *part, size_t from, size_t to)
+{
+	size_t page = getpagesize();
+	char *start = (char *)part + from / page * page, *end = (char *)part + whole_pages(to);
+
+	if (from == to)
+		return 0;
+	if (mprotect(start, end - start, PROT_READ | PROT_WRITE))
+		return errno == ENOMEM || errno == EAGAIN ? -ENOMEM : -ENOSYS;
+	if (!madvise(start, end - start, MADV_POPULATE_WRITE))
+		return 0;
+	if (errno == ENOMEM)
+		return -ENOMEM;
+
+	/* Before Linux 5.14. */
+	for (; start < end; start += page)
+		add((volatile __u64 *)start, 0);
+	return 0;
+}
+
+int kt4__memory_provide(struct kt4_queue *q, uint32_t slots)
+{
+	const struct kt4_tree *tree = &q->process->schedule.tree;
+	size_t had = tree->nr_slots;
+
+	return provide(q->slots, had * sizeof(*q->slots), slots * sizeof(*q->slots)) ?:
+	       provide(q->board, had ? kt4_board_size(had) : 0, kt4_board_size(slots)) ?:
+	       kt4_tree_provide(tree, slots, provide, tree->nodes);
+}
