@@ -22,7 +22,9 @@ static void open_with(uint64_t flags, int64_t slack, uint32_t capacity)
 
 	if (err)
 		fail("%s", kt4_strerror(err));
-	poller_watch(kt4_fd(queue));
+	/* A program that blocks in the library has no use for the descriptor. */
+	if (source >= 0)
+		poller_watch(kt4_fd(queue));
 }
 
 static void mapped_open(uint32_t capacity)
