@@ -6,6 +6,8 @@ scripts := $(wildcard *.sh counted/*.sh debug/*.sh lockdep/*.sh lib/*.sh)
 cflags := -Wno-psabi -Ilib -I../../ktimer4/schedule \
 	  -isystem $(LINUX_SOURCE)/tools/testing/selftests
 
+counted/process_test-libs := -Wl,--wrap=timerfd_settime,--wrap=kt4__thread_id
+
 torture/torture-sources := $(wildcard torture/*.c)
 programs += $(if $(torture/torture-sources),torture/torture)
 

@@ -121,6 +121,7 @@ TEST(a_backlog_leaves_ordinary_tasks_a_share)
 /* The kernel API's sleep and waitable timers are those of the chan backend. */
 DEVICE_FIXTURE(priority);
 QUEUE_VARIANT(priority, chan);
+QUEUE_VARIANT(priority, process);
 
 static int call_compute(struct call *call)
 {
@@ -184,7 +185,10 @@ TEST_F(priority, wait_does_not_wait_for_a_lesser_task)
 	loop_beside_a_lesser_task(_metadata, &self->q, block_in_wait);
 }
 
-TEST_F(realtime, next_does_not_wait_for_a_lesser_task)
+DEVICE_FIXTURE(reading);
+QUEUE_VARIANT(reading, process);
+
+TEST_F(reading, next_does_not_wait_for_a_lesser_task)
 {
 	loop_beside_a_lesser_task(_metadata, &self->q, block_in_next);
 }
