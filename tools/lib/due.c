@@ -70,9 +70,11 @@ static void find_first(struct kt4_queue *q)
 	} while (leaf < 0 || !note_first(q, leaf) || batch_has_changed(q, batch));
 }
 
+/* When the clock steps back, the floor falls, and timers that were armed late change places. */
 static bool first_is_known(const struct kt4_queue *q)
 {
-	return q->first_word && load(q->first_word) == q->first;
+	return q->first_word && load(q->first_word) == q->first &&
+	       load(&q->board->floor) == q->tree.floor;
 }
 
 static noinline int64_t due_slow(struct kt4_queue *q)
