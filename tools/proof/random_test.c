@@ -76,8 +76,13 @@ static void grow(void)
 {
 	uint32_t room = q->max_timers - ref.size, slots = queue_limit(q);
 	uint32_t count = PICK(10, 100, 1000, 9000);
+	struct kt4_tree shape = q->tree;
 	kt4_id id;
 
+	if (slots) {
+		kt4_tree_resize(&shape, slots);
+		seen.heights |= 1U << shape.height;
+	}
 	if (habits.interrupt_odds)
 		count = MIN(count, 100);
 	if (slots + count > room)
@@ -361,7 +366,6 @@ static void episode(bool solo, bool interrupted, int steps)
 		.flags = KT4_MANUAL_CLOCK | (solo ? KT4_ONE_THREAD : 0),
 		.max_timers = PICK(1001, 12000, 70000),
 	};
-	struct kt4_tree shape;
 	struct timer *t;
 
 	ref = (struct reference){ .solo = solo };
@@ -386,9 +390,6 @@ static void episode(bool solo, bool interrupted, int steps)
 	}
 	CHECK(!next());
 
-	shape = q->tree;
-	kt4_tree_resize(&shape, queue_limit(q));
-	seen.heights |= 1U << shape.height;
 	if (habits.rigged)
 		rig_detach(&rig);
 	kt4_close(q);
