@@ -2,6 +2,7 @@
 /* The mapping. It is only address space until growth asks for a part of it. */
 
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "process.h"
 
@@ -51,4 +52,19 @@ int kt4__memory_provide(struct kt4_queue *q, uint32_t slots)
 	return provide(q->slots, had * sizeof(*q->slots), slots * sizeof(*q->slots)) ?:
 	       provide(q->board, had ? kt4_board_size(had) : 0, kt4_board_size(slots)) ?:
 	       kt4_tree_provide(tree, slots, provide, tree->nodes);
+}
+
+int kt4__memory_trim(struct kt4_queue *q, size_t offset, size_t length, bool refill)
+{
+	char *mapping = (char *)q->slots;
+
+	if (refill)
+		return provide(mapping, offset, offset + length);
+	if (madvise(mapping + offset, length, MADV_DONTNEED))
+		return -errno;
+
+	/* The next census would take all of these faults in one round. They cost no memory. */
+	for (size_t at = offset; at < MIN(offset + length, board_offset(q)); at += getpagesize())
+		load((volatile char *)mapping + at);
+	return 0;
 }

@@ -144,6 +144,7 @@ static void process_close(struct kt4_queue *q, bool forked)
 static const struct backend process_backend = {
 	.kind = KT4_BACKEND_PROCESS,
 	.grow = process_grow,
+	.trim = kt4__memory_trim,
 	.sync = process_sync,
 	.fetch = kt4__process_fetch,
 	.fetch_due = kt4__process_fetch_due,
@@ -204,6 +205,7 @@ int kt4__process_open(struct kt4_queue *q, const struct kt4_options *options)
 	p->schedule.tree = q->tree;
 	kt4_schedule_init(&p->schedule, q->max_timers, options->slack_ns, q->solo, &p->ready);
 	p->schedule.never_sweeps = manual;
+	p->schedule.census.page_slots = manual ? 0 : getpagesize() / sizeof(*q->slots);
 
 	q->backend = &process_backend;
 	q->process = p;

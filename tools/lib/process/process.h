@@ -132,6 +132,7 @@ void kt4__sleeper_hold_signals(struct sleeper *sleeper);
 int kt4__memory_map(struct kt4_queue *q);
 /* Under grow_lock: get each page that a queue of @slots can touch. */
 int kt4__memory_provide(struct kt4_queue *q, uint32_t slots);
+int kt4__memory_trim(struct kt4_queue *q, size_t offset, size_t length, bool refill);
 #pragma GCC visibility pop
 
 #endif /* KT4_PROCESS_H */

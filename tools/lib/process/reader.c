@@ -177,6 +177,9 @@ static int check_events(struct sleeper *reader, int64_t *now)
 	/* As if woken, so that nobody tries to while it is at work. */
 	reader->wake_at = 0;
 	ret = visit(p, KT4_NEVER, reader, now);
+	/* The caller has memory to give back, and then comes again. */
+	if (p->schedule.census.asking)
+		reader->until = *now;
 	if (ret || reader->until <= *now)
 		return ret;
 
