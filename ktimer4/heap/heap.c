@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-#include "heap.h"
+#include "heap/heap.h"
 
 /* The root of every heap that has no chunks yet. */
 static struct kt4_entry no_entry = { .key = KT4_NO_KEY };
@@ -25,10 +25,10 @@ void kt4_heap_set_chunks(struct kt4_heap *heap, struct kt4_entry **chunks)
 /* The empty place that a sift carries up or down. */
 struct hole {
 	struct kt4_entry *entry;
-	__u32 pos;
+	u32 pos;
 };
 
-static inline void fill(struct hole hole, __s64 key, __u32 *pos)
+static inline void fill(struct hole hole, s64 key, u32 *pos)
 {
 	hole.entry->key = key;
 	hole.entry->pos = pos;
@@ -36,12 +36,12 @@ static inline void fill(struct hole hole, __s64 key, __u32 *pos)
 }
 
 /* kt4_heap_at() for a position below flat_end, which spares the loops a test. */
-static inline struct kt4_entry *flat_at(struct kt4_entry *const *chunks, __u32 pos)
+static inline struct kt4_entry *flat_at(struct kt4_entry *const *chunks, u32 pos)
 {
 	return &chunks[pos / KT4_CHUNK_ENTRIES][pos % KT4_CHUNK_ENTRIES];
 }
 
-static inline bool step_up(struct hole *hole, struct kt4_entry *parent, __u32 pos, __s64 key)
+static inline bool step_up(struct hole *hole, struct kt4_entry *parent, u32 pos, s64 key)
 {
 	if (parent->key <= key)
 		return false;
@@ -50,10 +50,10 @@ static inline bool step_up(struct hole *hole, struct kt4_entry *parent, __u32 po
 	return true;
 }
 
-static __always_inline struct hole sift_up(const struct kt4_heap *heap, struct hole hole, __s64 key)
+static __always_inline struct hole sift_up(const struct kt4_heap *heap, struct hole hole, s64 key)
 {
 	struct kt4_entry *const *chunks = heap->chunks;
-	__u32 pos;
+	u32 pos;
 
 	for (pos = kt4_heap_parent(hole.pos); pos >= heap->flat_end; pos = kt4_heap_parent(pos)) {
 		if (!step_up(&hole, kt4_heap_at(heap, pos), pos, key))
@@ -68,8 +68,8 @@ static __always_inline struct hole sift_up(const struct kt4_heap *heap, struct h
  * Move the hole down to the least of the four siblings at @group, if that is below @key.
  * Each outcome gets code of its own, so that the winner need not be tracked.
  */
-static __always_inline bool step_to(struct hole *hole, struct kt4_entry *group, __u32 pos,
-				    __s64 key, unsigned int least)
+static __always_inline bool step_to(struct hole *hole, struct kt4_entry *group, u32 pos,
+				    s64 key, unsigned int least)
 {
 	if (group[least].key >= key)
 		return false;
@@ -78,15 +78,15 @@ static __always_inline bool step_to(struct hole *hole, struct kt4_entry *group, 
 	return true;
 }
 
-static __always_inline bool step_to_or_3(struct hole *hole, struct kt4_entry *group, __u32 pos,
-					 __s64 key, unsigned int least)
+static __always_inline bool step_to_or_3(struct hole *hole, struct kt4_entry *group, u32 pos,
+					 s64 key, unsigned int least)
 {
 	return group[3].key < group[least].key ? step_to(hole, group, pos, key, 3) :
 						 step_to(hole, group, pos, key, least);
 }
 
-static __always_inline bool step_down(struct hole *hole, struct kt4_entry *group, __u32 pos,
-				      __s64 key)
+static __always_inline bool step_down(struct hole *hole, struct kt4_entry *group, u32 pos,
+				      s64 key)
 {
 	if (group[1].key < group[0].key)
 		return group[2].key < group[1].key ? step_to_or_3(hole, group, pos, key, 2) :
@@ -96,9 +96,9 @@ static __always_inline bool step_down(struct hole *hole, struct kt4_entry *group
 }
 
 static __always_inline struct hole sift_down(const struct kt4_heap *heap, struct hole hole,
-					     __s64 key)
+					     s64 key)
 {
-	__u32 end = kt4_heap_end(heap), flat_end = end < heap->flat_end ? end : heap->flat_end, pos;
+	u32 end = kt4_heap_end(heap), flat_end = end < heap->flat_end ? end : heap->flat_end, pos;
 	struct kt4_entry *const *chunks = heap->chunks;
 
 	while ((pos = kt4_heap_first_child(hole.pos)) < flat_end) {
@@ -111,25 +111,25 @@ static __always_inline struct hole sift_down(const struct kt4_heap *heap, struct
 }
 
 /* Lower the key of @entry, which is at @pos. */
-void kt4_heap_lower(struct kt4_heap *heap, struct kt4_entry *entry, __u32 pos, __s64 key)
+void kt4_heap_lower(struct kt4_heap *heap, struct kt4_entry *entry, u32 pos, s64 key)
 {
-	__u32 *moved = entry->pos;
+	u32 *moved = entry->pos;
 
 	fill(sift_up(heap, (struct hole){ entry, pos }, key), key, moved);
 }
 
 /* Raise the key of @entry, which is at @pos. */
-void kt4_heap_raise(struct kt4_heap *heap, struct kt4_entry *entry, __u32 pos, __s64 key)
+void kt4_heap_raise(struct kt4_heap *heap, struct kt4_entry *entry, u32 pos, s64 key)
 {
-	__u32 *moved = entry->pos;
+	u32 *moved = entry->pos;
 
 	fill(sift_down(heap, (struct hole){ entry, pos }, key), key, moved);
 }
 
 /* Add an entry, and keep its position in *@pos from now on. */
-void kt4_heap_push(struct kt4_heap *heap, __u32 *pos, __s64 key)
+void kt4_heap_push(struct kt4_heap *heap, u32 *pos, s64 key)
 {
-	__u32 end = kt4_heap_end(heap);
+	u32 end = kt4_heap_end(heap);
 	struct kt4_entry *entry = kt4_heap_at(heap, end);
 
 	if (end % 4 == 0) {
@@ -152,7 +152,7 @@ static inline struct kt4_entry cut_tail(struct kt4_heap *heap)
 }
 
 /* Remove the entry at @pos. Its timer's word keeps the old position. */
-void kt4_heap_remove(struct kt4_heap *heap, __u32 pos)
+void kt4_heap_remove(struct kt4_heap *heap, u32 pos)
 {
 	struct kt4_entry tail = cut_tail(heap);
 
@@ -173,7 +173,7 @@ void kt4_heap_pop(struct kt4_heap *heap)
 }
 
 /* The first of @pos and its later siblings that is within @horizon, or 0. */
-static __u32 sibling_within(const struct kt4_heap *heap, __u32 pos, __s64 horizon)
+static u32 sibling_within(const struct kt4_heap *heap, u32 pos, s64 horizon)
 {
 	const struct kt4_entry *entry;
 
@@ -186,9 +186,9 @@ static __u32 sibling_within(const struct kt4_heap *heap, __u32 pos, __s64 horizo
 	return pos;
 }
 
-static __u32 descend(const struct kt4_heap *heap, __u32 pos, __s64 horizon)
+static u32 descend(const struct kt4_heap *heap, u32 pos, s64 horizon)
 {
-	__u32 child;
+	u32 child;
 
 	while ((child = sibling_within(heap, kt4_heap_first_child(pos), horizon)))
 		pos = child;
@@ -201,14 +201,14 @@ static __u32 descend(const struct kt4_heap *heap, __u32 pos, __s64 horizon)
  * position is its only state, so the heap may change between steps. Some entries
  * are then missed or seen twice, and a position may lie past the end.
  */
-__u32 kt4_heap_walk_first(const struct kt4_heap *heap, __s64 horizon)
+u32 kt4_heap_walk_first(const struct kt4_heap *heap, s64 horizon)
 {
 	return descend(heap, KT4_ROOT, horizon);
 }
 
-__u32 kt4_heap_walk_next(const struct kt4_heap *heap, __u32 pos, __s64 horizon)
+u32 kt4_heap_walk_next(const struct kt4_heap *heap, u32 pos, s64 horizon)
 {
-	__u32 sibling;
+	u32 sibling;
 
 	if (pos == KT4_ROOT)
 		return 0;
