@@ -17,7 +17,7 @@ obj-$(CONFIG_KTIMER4) += ktimer4.o
 
 ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix heap/, heap.o pool.o table.o) \
-	$(addprefix engine/, jiffies.o store.o adjust.o timer.o run.o) \
+	$(addprefix engine/, jiffies.o overflow.o store.o adjust.o timer.o run.o) \
 	$(addprefix tick/, tick.o cpus.o) \
 	$(addprefix api/, api.o callback.o job.o work.o chan.o sleep.o) \
 	$(addprefix schedule/, tree.o census.o schedule.o) \

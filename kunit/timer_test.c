@@ -476,6 +476,40 @@ static void a_forced_adjust_reaches_the_line(struct kunit *test)
 	expect_on_time(test, t, 2999);
 }
 
+static unsigned int tree_depth(const struct ktimer4 *timer)
+{
+	unsigned int left, right;
+
+	if (!timer)
+		return 0;
+	left = tree_depth(timer->child[0]);
+	right = tree_depth(timer->child[1]);
+	return 1 + max(left, right);
+}
+
+static void the_overflow_is_sorted_and_shallow(struct kunit *test)
+{
+	enum { COUNT = 4000 };
+	struct ktimer4 *timers = kunit_kcalloc(test, COUNT, sizeof(*timers), GFP_KERNEL);
+	struct ktimer4 *root = NULL, *timer;
+	int i;
+
+	KUNIT_ASSERT_NOT_NULL(test, timers);
+	/* In order and with ties, which would make a list of a tree that is not balanced. */
+	for (i = 0; i < COUNT; i++) {
+		timers[i].key = i / 3;
+		kt4_overflow_add(&root, &timers[i]);
+	}
+	KUNIT_EXPECT_LE(test, tree_depth(root), 60);
+	for (i = 0; i < COUNT / 2; i++)
+		kt4_overflow_remove(&root, &timers[i * 7919 % (COUNT / 2) * 2]);
+	for (i = 1; (timer = kt4_overflow_next(root, NULL)); i += 2) {
+		KUNIT_ASSERT_PTR_EQ(test, timer, &timers[i]);
+		kt4_overflow_remove(&root, timer);
+	}
+	KUNIT_EXPECT_EQ(test, i, COUNT + 1);
+}
+
 static void take_30_us(struct fake_timer *timer)
 {
 	timer->fake->now += 30 * USEC;
@@ -533,6 +567,7 @@ static struct kunit_case timer_cases[] = {
 	KUNIT_CASE(slack_does_not_put_off_what_is_due),
 	KUNIT_CASE(timers_in_order_stay_out_of_the_heap),
 	KUNIT_CASE(a_forced_adjust_reaches_the_line),
+	KUNIT_CASE(the_overflow_is_sorted_and_shallow),
 	KUNIT_CASE(slow_callbacks_are_not_batched),
 	KUNIT_CASE(each_expiry_counts_with_its_own_lateness),
 	{}

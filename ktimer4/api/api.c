@@ -59,26 +59,12 @@ ktime_t ktimer4_deadline_jiffies(unsigned long delay)
 }
 EXPORT_SYMBOL_GPL(ktimer4_deadline_jiffies);
 
-static __always_inline ktime_t jiffy_begins(unsigned long jiffy, s64 offset)
+ktime_t __ktimer4_at_jiffies(unsigned long expires)
 {
-	s64 time;
+	ktime_t time;
 
-	if (check_mul_overflow((s64)jiffy, (s64)TICK_NSEC, &time) ||
-	    check_add_overflow(time, offset, &time))
-		return (long)(jiffy - jiffies) > 0 ? KTIME_MAX : 0;
-	return time;
+	if (__ktimer4_jiffy_begins(expires, kt4_jiffies_offset(), &time))
+		return time;
+	return (long)(expires - jiffies) > 0 ? KTIME_MAX : 0;
 }
-
-/* Apart, so that the usual path calls nothing and saves no registers. */
-static noinline ktime_t jiffy_begins_after_check(unsigned long jiffy)
-{
-	return jiffy_begins(jiffy, kt4_jiffies_check());
-}
-
-ktime_t ktimer4_at_jiffies(unsigned long expires)
-{
-	if (!kt4_jiffies_checked())
-		return jiffy_begins_after_check(expires);
-	return jiffy_begins(expires, READ_ONCE(kt4_jiffies.offset));
-}
-EXPORT_SYMBOL_GPL(ktimer4_at_jiffies);
+EXPORT_SYMBOL_GPL(__ktimer4_at_jiffies);

@@ -79,7 +79,7 @@ struct kt4_runner {
 	u32 internal;			/* entries with KT4_INTERNAL */
 	u32 misses;			/* timers that could not join the line, in a row */
 	struct list_head line;		/* these two are described in store.h */
-	struct rb_root_cached overflow;
+	struct ktimer4 *overflow;
 	s64 next_feed;			/* the end of a pause in moving them to the heap */
 	atomic_long_t queued;		/* entries of the queues whose home this is */
 	atomic_long_t queued_zombies;

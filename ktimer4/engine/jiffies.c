@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include <linux/cache.h>
+#include <linux/export.h>
 
 #include "engine/jiffies.h"
 
-struct kt4_jiffies kt4_jiffies ____cacheline_aligned;
+struct __ktimer4_jiffies __ktimer4_jiffies ____cacheline_aligned;
+EXPORT_SYMBOL_GPL(__ktimer4_jiffies);
 
 /*
  * A module is not told when a jiffy begins, only that the current one has. So the
@@ -14,7 +16,7 @@ struct kt4_jiffies kt4_jiffies ____cacheline_aligned;
  */
 s64 kt4_jiffies_check(void)
 {
-	s64 offset = READ_ONCE(kt4_jiffies.offset), sample;
+	s64 offset = READ_ONCE(__ktimer4_jiffies.offset), sample;
 	unsigned long now;
 
 	do {
@@ -24,9 +26,9 @@ s64 kt4_jiffies_check(void)
 
 	if (sample < offset || sample - offset >= KT4_JIFFY_SPAN) {
 		offset = sample;
-		WRITE_ONCE(kt4_jiffies.offset, offset);
+		WRITE_ONCE(__ktimer4_jiffies.offset, offset);
 	}
-	/* Pairs with the acquire in kt4_jiffies_checked(). */
-	smp_store_release(&kt4_jiffies.checked, now);
+	/* Pairs with the acquire in __ktimer4_jiffies_checked(). */
+	smp_store_release(&__ktimer4_jiffies.checked, now);
 	return offset;
 }

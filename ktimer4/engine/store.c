@@ -11,22 +11,10 @@ static void heap_add(struct kt4_base *base, struct ktimer4 *timer)
 	kt4_heap_push(&base->heap, &timer->pos, timer->key);
 }
 
-/* By hand, since Linux 5.10 has no rb_add_cached(). */
-static noinline void overflow_add(struct kt4_base *base, struct ktimer4 *timer)
+static void overflow_add(struct kt4_base *base, struct ktimer4 *timer)
 {
-	struct rb_node **link = &base->runner.overflow.rb_root.rb_node, *parent = NULL;
-	bool first = true;
-
-	while (*link) {
-		bool before = timer->key < rb_entry(*link, struct ktimer4, node)->key;
-
-		parent = *link;
-		link = before ? &parent->rb_left : &parent->rb_right;
-		first &= before;
-	}
 	timer->place = KT4_IN_OVERFLOW;
-	rb_link_node(&timer->node, parent, link);
-	rb_insert_color_cached(&timer->node, &base->runner.overflow, first);
+	kt4_overflow_add(&base->runner.overflow, timer);
 	WRITE_ONCE(base->aside, base->aside + 1);
 }
 

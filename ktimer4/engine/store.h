@@ -19,6 +19,7 @@
 #define KT4_STORE_H
 
 #include "engine/base.h"
+#include "engine/overflow.h"
 #include "heap/pool.h"
 
 /* A smaller heap is shallow enough. */
@@ -44,11 +45,10 @@ static inline struct ktimer4 *kt4_timer_of(const struct kt4_entry *entry)
 static inline struct ktimer4 *kt4_store_first_aside(const struct kt4_base *base)
 {
 	struct ktimer4 *first = list_first_entry(&base->runner.line, struct ktimer4, link), *other;
-	struct rb_node *node = rb_first_cached(&base->runner.overflow);
 
-	if (likely(!node))
+	if (likely(!base->runner.overflow))
 		return first;
-	other = rb_entry(node, struct ktimer4, node);
+	other = kt4_overflow_next(base->runner.overflow, NULL);
 	return list_empty(&base->runner.line) || other->key < first->key ? other : first;
 }
 
@@ -96,7 +96,7 @@ static __always_inline void kt4_store_remove(struct kt4_base *base, struct ktime
 	if (likely(timer->place == KT4_IN_LINE))
 		__list_del(timer->link.prev, timer->link.next);
 	else
-		rb_erase_cached(&timer->node, &base->runner.overflow);
+		kt4_overflow_remove(&base->runner.overflow, timer);
 	WRITE_ONCE(base->aside, base->aside - 1);
 }
 

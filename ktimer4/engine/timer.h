@@ -81,8 +81,9 @@ static inline void kt4_timer_trace_stop(const struct ktimer4 *timer)
 /* Whether @key, which is no earlier than @when, is soon enough for a coarse timer. */
 static __always_inline bool kt4_coarse_allows(s64 when, s64 key)
 {
-	return key - when <=
-	       (when - kt4_jiffies_soon(READ_ONCE(kt4_jiffies.offset))) >> KT4_COARSE_SHIFT;
+	s64 delay = when - kt4_jiffies_soon(READ_ONCE(__ktimer4_jiffies.offset));
+
+	return key - when <= delay >> KT4_COARSE_SHIFT;
 }
 
 /*

@@ -56,7 +56,6 @@ static const char *aside_fault(const struct kt4_base *base, struct counts *count
 {
 	const char *fault = NULL;
 	struct ktimer4 *timer;
-	struct rb_node *node;
 	u32 aside = 0;
 	s64 last = 0;
 
@@ -67,8 +66,7 @@ static const char *aside_fault(const struct kt4_base *base, struct counts *count
 		fault = fault ?: timer_fault(base, timer, timer->key, counts);
 		aside++;
 	}
-	for (node = rb_first_cached(&base->runner.overflow); node; node = rb_next(node)) {
-		timer = rb_entry(node, struct ktimer4, node);
+	for (timer = NULL; (timer = kt4_overflow_next(base->runner.overflow, timer));) {
 		fault = fault ?: timer_fault(base, timer, timer->key, counts);
 		aside++;
 	}

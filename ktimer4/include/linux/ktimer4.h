@@ -6,10 +6,11 @@
 #include <linux/bits.h>
 #include <linux/build_bug.h>
 #include <linux/gfp.h>
+#include <linux/jiffies.h>
 #include <linux/ktime.h>
 #include <linux/list.h>
 #include <linux/lockdep.h>
-#include <linux/rbtree.h>
+#include <linux/overflow.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -69,6 +70,33 @@ ktime_t ktimer4_deadline(ktime_t delay);
  */
 ktime_t ktimer4_deadline_jiffies(unsigned long delay);
 
+/*
+ * Names that start with two underscores are only for the macros and inline functions here.
+ *
+ * Jiffy j begins at j * TICK_NSEC + offset, as was last checked during jiffy "checked".
+ */
+extern struct __ktimer4_jiffies {
+	unsigned long checked;
+	s64 offset;
+} __ktimer4_jiffies;
+
+ktime_t __ktimer4_at_jiffies(unsigned long expires);
+
+static inline bool __ktimer4_jiffies_checked(void)
+{
+	unsigned long now = jiffies;
+
+	/* Pairs with the release in kt4_jiffies_check(). */
+	return likely(smp_load_acquire(&__ktimer4_jiffies.checked) == now);
+}
+
+/* Returns false if the time does not fit. */
+static inline bool __ktimer4_jiffy_begins(unsigned long jiffy, s64 offset, ktime_t *time)
+{
+	return !check_mul_overflow((s64)jiffy, (s64)TICK_NSEC, time) &&
+	       !check_add_overflow(*time, offset, time);
+}
+
 /**
  * ktimer4_at_jiffies() - turn a value of jiffies into a deadline
  * @expires: as for mod_timer(); it may have passed
@@ -78,7 +106,15 @@ ktime_t ktimer4_deadline_jiffies(unsigned long delay);
  * Context: Any context.
  * Return: when that jiffy begins, or KTIME_MAX if it is too far off to hold.
  */
-ktime_t ktimer4_at_jiffies(unsigned long expires);
+static inline ktime_t ktimer4_at_jiffies(unsigned long expires)
+{
+	ktime_t time;
+
+	if (__ktimer4_jiffies_checked() &&
+	    __ktimer4_jiffy_begins(expires, READ_ONCE(__ktimer4_jiffies.offset), &time))
+		return time;
+	return __ktimer4_at_jiffies(expires);
+}
 
 struct ktimer4;
 typedef void ktimer4_fn(struct ktimer4 *timer, const struct ktimer4_expiry *expiry);
@@ -108,7 +144,7 @@ struct ktimer4 {
 	union {				/* the base's lock */
 		u32 pos;
 		struct list_head link;
-		struct rb_node node;
+		struct ktimer4 *child[2];
 	};
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map map;
@@ -119,7 +155,6 @@ struct ktimer4 {
 #define KTIMER4_PINNED		BIT(1)
 #define KTIMER4_COARSE		BIT(2)
 
-/* Names that start with two underscores are only for the macros here. */
 #define __KTIMER4_FLAGS		(KTIMER4_SOFTIRQ | KTIMER4_PINNED | KTIMER4_COARSE)
 #define __KTIMER4_LATCHED	BIT(3)
 #define __KTIMER4_PARKED	BIT(5)
