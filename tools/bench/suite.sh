@@ -35,7 +35,7 @@ on_host='ktimer4-inproc*,libev,wheel*'
 
 kernel_expiries() {
 	run 'kernel-push*' '*' 1000 100000
-	run kernel-burst
+	run kernel-burst,kernel-ordered,kernel-scattered
 	run kernel-spaced,kernel-slack '*' 2000
 }
 
@@ -69,14 +69,14 @@ part() {
 		run 'socket-*' '*' 1
 		;;
 	kernel)
-		run "$kernel,kernel-stop-total" '*' 1000 100000 1000000
+		run "$kernel,kernel-stop-total" '!(*-coarse)' 1000 100000 1000000
 		kernel_expiries
 		run 'heap-*'
 		;;
 	native)
 		run -r 3 -t 3 -o 300000 extend,churn "$in_uml" 1000 100000
 		run -t 5 -o 300000 extend,churn "$in_uml" 1000000
-		run -r 2 -t 3 -o 200000 "$kernel" '*' 1000 100000 1000000
+		run -r 2 -t 3 -o 200000 "$kernel" '!(*-coarse)' 1000 100000 1000000
 		run -r 2 -t 2 -o 200000 'heap-*' '*' 1000 100000 1000000
 		run -r 3 -t 5 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
 		run -t 5 -o 1000000 threads ktimer4 1000

@@ -310,18 +310,22 @@ def callbacks(results: Results) -> str:
         for title, workload in (("", "kernel-push"), ("again, ", "kernel-push-again"))
         for timers in SIZES[:2]
     ]
+    pushes.append(Column(f"late, {SIZES[1]:,}", "kernel-push-late"))
+    subjects = (KERNEL[0], "ktimer4-coarse", *KERNEL[1:], "hrtimer-restart")
     expiries = [
         Column("together", "kernel-burst"),
+        Column("in order", "kernel-ordered"),
+        Column("scattered", "kernel-scattered"),
         Column("apart", "kernel-spaced", "cost", SPACED),
         Column("apart, with slack", "kernel-slack", "cost", SPACED),
         Column("burst's length", "kernel-burst", "elapsed"),
     ]
     return grid(
-        results, f"Push back from now, {unit}, by number of timers", KERNEL, pushes
+        results, f"Push back from now, {unit}, by number of timers", subjects, pushes
     ) + grid(
         results,
         f"Callbacks, {unit} for each; length in {lateness_unit(results)}",
-        KERNEL,
+        subjects,
         expiries,
     )
 
@@ -359,6 +363,8 @@ def losses(results: Results) -> str:
         Column("kernel push from now", "kernel-push"),
         Column("kernel push again", "kernel-push-again"),
         Column("callbacks together", "kernel-burst"),
+        Column("callbacks in order", "kernel-ordered"),
+        Column("callbacks scattered", "kernel-scattered"),
         Column("callbacks' burst length", "kernel-burst", "elapsed"),
         Column("callbacks apart", "kernel-spaced", timers=SPACED),
         Column("callbacks with slack", "kernel-slack", timers=SPACED),

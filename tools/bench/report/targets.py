@@ -198,6 +198,7 @@ def targets(results: Results) -> Iterator[Target]:
         memory = get(workload, "ktimer4", "bytes")
         yield Target(name, memory, "<=", 42, "bytes a timer", strict)
 
+    yield ratio("kernel init", "kernel-init", 1.0, "timer_list")
     yield ratio("kernel extend", "kernel-extend", 0.5, "timer_list")
     yield ratio("kernel stop", "kernel-stop", 0.5, "timer_list")
     yield ratio("kernel start + stop", "kernel-restart", 0.5, "timer_list")
@@ -205,7 +206,22 @@ def targets(results: Results) -> Iterator[Target]:
     for timers, suffix in ((1_000, ", a thousand"), (STANDARD, "")):
         name = f"kernel push from now{suffix}"
         yield ratio(name, "kernel-push", 0.55, "timer_list", timers=timers)
-    yield ratio("callbacks due together", "kernel-burst", 1.75, "hrtimer")
+        for name, workload, limit in (
+            ("coarse push from now", "kernel-push", 0.55),
+            ("coarse push within a jiffy", "kernel-push-again", 1.0),
+            ("coarse push after 5 s", "kernel-push-late", 0.55),
+        ):
+            yield ratio(
+                name + suffix,
+                workload,
+                limit,
+                "timer_list",
+                subject="ktimer4-coarse",
+                timers=timers,
+            )
+    yield ratio("callbacks due together", "kernel-burst", 1.0, "hrtimer")
+    yield ratio("callbacks in order", "kernel-ordered", 1.25, "hrtimer")
+    yield ratio("callbacks scattered", "kernel-scattered", 2.5, "hrtimer")
     yield ratio("callbacks apart", "kernel-spaced", 1.6, "hrtimer", timers=SPACED)
     yield ratio(
         "callbacks apart, with slack",
