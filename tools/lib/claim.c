@@ -109,7 +109,7 @@ int kt4__fetch(struct kt4_queue *q, int64_t now, int64_t until)
 
 /* Returns false if there is no candidate at the cursor, or if its batch has just gone. */
 static inline bool next_candidate(const struct kt4_queue *q, struct ktimer4_candidate *found,
-				  __u64 *cursor, __u64 *batch)
+				  __u64 *cursor, __u64 *batch, bool solo)
 {
 	const struct ktimer4_board *board = q->board;
 
@@ -118,6 +118,9 @@ static inline bool next_candidate(const struct kt4_queue *q, struct ktimer4_cand
 	if (unlikely(*cursor >= *batch))
 		return false;
 	*found = candidate_at(board, (*cursor)++);
+	/* A slot that fires from now on has a new place among ties. None fires for this time. */
+	if (solo && unlikely(slot_when(q, found->slot) != found->when))
+		found->when = KTIMER4_FIRED | KT4_NEVER;
 	return load(&board->batch) == *batch;
 }
 
@@ -128,7 +131,7 @@ static noinline int next_slow(struct kt4_queue *q, struct kt4_event *event, int6
 	__u64 cursor, batch;
 
 	while (ret > 0) {
-		while (queue_limit(q) && next_candidate(q, &found, &cursor, &batch)) {
+		while (queue_limit(q) && next_candidate(q, &found, &cursor, &batch, q->solo)) {
 			bool claimed = claim(q, found.slot, load_acquire(&q->slots[found.slot].tag),
 					     found.when, event, q->solo);
 
@@ -157,7 +160,7 @@ static __always_inline int next(struct kt4_queue *q, struct kt4_event *event, in
 	struct ktimer4_candidate found;
 	__u64 cursor, batch, tag;
 
-	if (unlikely(!next_candidate(q, &found, &cursor, &batch) || cursor == batch))
+	if (unlikely(!next_candidate(q, &found, &cursor, &batch, solo) || cursor == batch))
 		return next_slow(q, event, until_ns);
 	tag = load_acquire(&q->slots[found.slot].tag);
 	if (unlikely(!claim_fast(q, found.slot, tag, found.when, event, solo)))

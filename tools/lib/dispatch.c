@@ -209,6 +209,13 @@ static __always_inline int run_handlers(struct dispatcher *self, struct round *r
 		uint32_t number = found->slot;
 		__u64 tag = load_acquire(&q->slots[number].tag);
 
+		/* A slot that has fired again for the same time has a new place among ties. */
+		if (solo) {
+			if (slot_when(q, number) != found->when)
+				continue;
+			if (unlikely(load(&q->board->batch) != round->batch))
+				break;
+		}
 		if (unlikely(found->when > round->latest)) {
 			round->left_some |= load(&q->slots[number].when) == found->when;
 		} else if (likely(begin(self, tag_id(tag, number), found->when, solo) &&
