@@ -101,8 +101,7 @@ static bool move_home(struct kt4_queue *q)
 	if (local == q->home)
 		return false;
 	/* An isolated CPU takes no interrupts for timers that a housekeeping CPU has. */
-	if ((q->shown_len || q->base.wake != KT4_NEVER) && kt4_cpu_isolated(local->cpu) &&
-	    !kt4_cpu_isolated(q->home->cpu))
+	if (q->had_timers && kt4_cpu_isolated(local->cpu) && !kt4_cpu_isolated(q->home->cpu))
 		return false;
 	show_counts(q, 0, 0);
 	q->home = local;
@@ -137,6 +136,7 @@ static void entry_set(struct kt4_queue *q, s64 wake, bool move_here)
 		kt4_readers_retime(q, wake);
 	if ((move_here && wake != KT4_NEVER && move_home(q)) || wake != q->base.wake)
 		entry_arm(q, wake);
+	q->had_timers = q->base.heap.len || q->kind->due(q) != KT4_NEVER;
 	show_counts(q, q->base.heap.len, kt4_base_zombies(&q->base));
 	kt4_verify_debug(&q->base);
 }

@@ -114,6 +114,7 @@ struct kt4_queue {
 	enum kt4_entry_state state;
 	struct kt4_base *home;		/* the entry's base, whose counters show this queue */
 	u32 shown_len, shown_zombies;	/* there */
+	bool had_timers;		/* when its entry was last set */
 	s64 recheck;			/* when to repeat a wake-up, or KT4_NEVER */
 
 	struct list_head readers;	/* of struct kt4_waiter; real-time ones first */
