@@ -47,7 +47,7 @@ struct kt4_guards {
 	struct kt4_base *home;		/* the timer's base */
 	s64 wake;			/* what it is armed for, on CLOCK_MONOTONIC */
 	s64 not_before;			/* the queue's next turn, likewise */
-	bool running;			/* the timer or the worker is, and will arm the timer */
+	bool running;			/* the timer or worker is, and then arms the timer */
 	struct work_struct work;
 };
 

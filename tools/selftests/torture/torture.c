@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: torture [--seconds S] [--seed N]
+ * Usage: torture [--seconds S] [--seed N] [--sockets]
  *
  * Runs rounds of a second or two. In each, teams of threads or processes and the
  * users of the kernel API do random things to their timers, while signals
@@ -8,6 +8,7 @@
  * process writes garbage over the trees of its own queues.
  * Other threads race with the expiry of bound sockets.
  * Then all goes quiet, every armed timer must fire, and the books must balance.
+ * With --sockets only those threads run, and so race many times as often.
  *
  * The seed fixes each worker's choices, but not how the workers interleave.
  */
@@ -303,6 +304,17 @@ static bool torture(uint64_t seed, int64_t end)
 	return ok;
 }
 
+static bool torture_only_sockets(uint64_t seed, int64_t end)
+{
+	bool ok;
+
+	dice = dice_from(seed);
+	do {
+		ok = finish(start_sockets(kt4_deadline(SEC)), "sockets");
+	} while (ok && kt4_now() < (results->sockets.deliveries ? end : end + PATIENCE));
+	return report_books("sockets", &results->sockets) && ok;
+}
+
 static uint64_t parse_number(const char *text, uint64_t max)
 {
 	uint64_t number;
@@ -320,21 +332,25 @@ int main(int argc, char **argv)
 	static const struct option options[] = {
 		{ "seconds", required_argument, NULL, 't' },
 		{ "seed", required_argument, NULL, 's' },
+		{ "sockets", no_argument, NULL, 'k' },
 		{}
 	};
 	const struct sched_param priority = { .sched_priority = 1 };
 	uint64_t seed = arc4random(), seconds = 5;
+	bool (*run)(uint64_t seed, int64_t end) = torture;
 	int option;
 	bool ok;
 
-	while ((option = getopt_long(argc, argv, "", options, NULL)) == 't' || option == 's') {
+	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1 && option != '?') {
 		if (option == 't')
 			seconds = parse_number(optarg, INT32_MAX);
+		else if (option == 'k')
+			run = torture_only_sockets;
 		else
 			seed = parse_number(optarg, UINT64_MAX);
 	}
 	if (option != -1 || optind < argc)
-		errx(2, "usage: torture [--seconds S] [--seed N]");
+		errx(2, "usage: torture [--seconds S] [--seed N] [--sockets]");
 
 	setlinebuf(stdout);
 	printf("seed %" PRIu64 "\n", seed);
@@ -344,7 +360,7 @@ int main(int argc, char **argv)
 	require(!system("insmod /modules/" MODULE ".ko"), "cannot load " MODULE);
 	/* Or the workers would leave little time for sending signals. */
 	require(!sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority), "SCHED_FIFO");
-	ok = torture(seed, kt4_deadline(seconds * SEC));
+	ok = run(seed, kt4_deadline(seconds * SEC));
 
 	for (int cpu = 1; can_hotplug() && cpu < nr_cpus(); cpu++)
 		require(!set_cpu_online(cpu, true), "cannot bring CPU %d back", cpu);
