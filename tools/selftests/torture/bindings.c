@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "bindings.h"
@@ -23,6 +24,7 @@ struct racer {
 	struct kt4_queue *q;
 	struct dice dice;
 	int64_t end;
+	int64_t lag;		/* how long after a deadline the kernel has lately acted */
 	struct totals *totals;
 };
 
@@ -39,8 +41,10 @@ static int64_t soon(struct racer *r)
 
 static void approach(struct racer *r, int64_t deadline)
 {
-	sleep_until(deadline - 300 * USEC);
-	work_until(deadline - 100 * USEC + roll(&r->dice, 400 * USEC));
+	int64_t time = deadline + r->lag - 100 * USEC + roll(&r->dice, 200 * USEC);
+
+	sleep_until(time - 100 * USEC);
+	work_until(time);
 }
 
 static void expect_timeout(int fd, int64_t deadline)
@@ -71,6 +75,7 @@ static void race_to_save(struct racer *r)
 			   kt4_bind_socket(r->q, id, -1) ?: kt4_stop(r->q, id);
 	require(saved >= 0, "saving a socket: %s", kt4_strerror(saved));
 	r->totals->armings++;
+	r->lag = saved ? MIN(r->lag * 5 / 4 + 20 * USEC, 20 * MSEC) : r->lag * 3 / 4;
 	if (saved) {
 		sleep_for(MSEC);
 		require(pair_works(pair), "a socket that was saved has timed out");
