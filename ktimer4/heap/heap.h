@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A 4-ary min-heap. It takes no locks, reads no clock and allocates nothing.
  *
