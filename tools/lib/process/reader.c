@@ -4,13 +4,15 @@
  * would, so a new first deadline reaches it without waking it. Only on PREEMPT_RT
  * does it keep the time itself too.
  *
- * Only two readers have such a seat, and the rest stand in line on futexes. One that
+ * Two ordinary readers have such a seat, and the rest stand in line on futexes. One that
  * leaves with an event is usually back soon, so its seat is kept free while the other
  * is taken. The first two in line look a while after each deadline, in case those
  * ahead of them are held up.
  */
 
+#include <sched.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 
 #include "process.h"
 
@@ -158,6 +160,14 @@ static void take_seat(struct reader *reader)
 	sleeper->polled = &reader->descriptor;
 }
 
+/* Such a thread must not stand behind readers that may get no CPU, so it always has a seat. */
+static bool thread_is_real_time(void)
+{
+	long policy = syscall(SYS_sched_getscheduler, 0) & ~SCHED_RESET_ON_FORK;
+
+	return policy > SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE;
+}
+
 static bool is_backstop(const struct sleeper *reader)
 {
 	unsigned int place = 0;
@@ -183,7 +193,7 @@ static int check_events(struct sleeper *reader, int64_t *now)
 	if (ret || reader->until <= *now)
 		return ret;
 
-	if (!reader->polled && p->seated < SEATS)
+	if (!reader->polled && (p->seated < SEATS || thread_is_real_time()))
 		take_seat((struct reader *)reader);
 	ret = tell(p, *now, true);
 	reader->wake_at = reader->until;

@@ -10,8 +10,7 @@
 #define ROUND_NS	(6 * MSEC)
 #define BURST_NS	(5 * MSEC)
 
-QUEUE_FIXTURE(inherit);
-QUEUE_VARIANT(inherit, mapped);
+LIBRARY_FIXTURE(inherit);
 
 /* Returns a negative errno if it fails. */
 typedef int action(struct kt4_queue *q, kt4_id id);
@@ -133,6 +132,36 @@ static int wait_for_handler(struct kt4_queue *q, kt4_id id __attribute__((unused
 TEST_F(inherit, waiting_for_a_handler)
 {
 	ASSERT_LT(worst_wait(_metadata, &self->q, handle, wait_for_handler), allowed(ON_TIME));
+}
+
+static int compute(struct call *call)
+{
+	set_fifo(10);
+	sleep_for(MSEC);
+	work_until(kt4_deadline(call->duration));
+	return 0;
+}
+
+TEST_F(inherit, reading_behind_readers_that_get_no_cpu)
+{
+	struct call reader = { .fn = call_next, .q = &self->q };
+	struct call readers[] = { reader, reader, reader, reader, reader };
+	struct call middle = { .fn = compute, .duration = allowed(20 * MSEC) };
+	int64_t deadline;
+	kt4_id id;
+
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		ASSERT_TRUE(call_blocks(&readers[i]));
+	call_start(&middle);
+	set_fifo(80);
+	deadline = kt4_deadline(allowed(10 * MSEC));
+	id = armed_timer(&self->q, 0, deadline);
+	EXPECT_LT(lateness_of(_metadata, &self->q, id, deadline), allowed(ON_TIME));
+
+	ASSERT_EQ(0, kt4_shutdown(LIB));
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		EXPECT_EQ(-ESHUTDOWN, call_finish(&readers[i]));
+	call_finish(&middle);
 }
 
 TEST_HARNESS_MAIN
