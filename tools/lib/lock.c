@@ -85,13 +85,17 @@ void kt4__unlock_slow(struct lock *lock)
 		store_seq_cst(&lock->futex, 0);
 }
 
-/* There is always a time limit, since without one SA_RESTART would hide a signal. */
+/*
+ * There is always a time limit, since without one SA_RESTART would hide a signal. Under
+ * gVisor it does so unless the limit is relative, which will do for a wait without end.
+ */
 int kt4__futex_wait(uint32_t *futex, uint32_t value, int64_t until)
 {
+	int op = until == KT4_NEVER ? FUTEX_WAIT_PRIVATE : FUTEX_WAIT_BITSET_PRIVATE;
 	struct syscall_time limit = to_syscall_time(until);
 
-	if (!syscall(SYS_futex, futex, FUTEX_WAIT_BITSET_PRIVATE, value, &limit, NULL,
-		     FUTEX_BITSET_MATCH_ANY) || errno == EAGAIN || errno == ETIMEDOUT)
+	if (!syscall(SYS_futex, futex, op, value, &limit, NULL, FUTEX_BITSET_MATCH_ANY) ||
+	    errno == EAGAIN || errno == ETIMEDOUT)
 		return 0;
 	return errno == EINTR ? -EINTR : -ENOSYS;
 }

@@ -264,6 +264,7 @@ TEST_F(dispatch, event_that_waits_can_be_withdrawn)
 /* The waiter shares our CPU and does not preempt us, so it wakes to an event that is held. */
 TEST_F(dispatch, event_that_waits_goes_to_a_blocked_waiter)
 {
+	const struct sched_param no_priority = {};
 	struct call waiter = { .fn = call_wait, .q = &self->q, .id = armed_timer(&self->q, 0, 1) };
 	struct log log = {};
 	struct stuck stuck;
@@ -272,7 +273,7 @@ TEST_F(dispatch, event_that_waits_goes_to_a_blocked_waiter)
 	start_stuck(&stuck, &self->q);
 	for (int i = 0; i < 5; i++) {
 		ASSERT_TRUE(call_blocks(&waiter));
-		ASSERT_EQ(0, sched_setscheduler(waiter.tid, SCHED_BATCH, &(struct sched_param){}));
+		ASSERT_EQ(0, pthread_setschedparam(waiter.thread, SCHED_BATCH, &no_priority));
 		ASSERT_EQ(0, kt4_reset(LIB, waiter.id, 2));
 		ASSERT_EQ(0, kt4_dispatch(LIB, record, &log, 0));
 		ASSERT_TRUE(eventually(waiter.done));

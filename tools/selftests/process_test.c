@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a queue without the module keeps for itself: its descriptor, blocked threads and memory. */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
@@ -10,6 +8,7 @@
 
 #include "disturb.h"
 #include "harness.h"
+#include "sandbox.h"
 
 /* Unlike the other fixtures, these do not ask for the descriptor. */
 #define PROCESS_FIXTURE(name)							\
@@ -351,26 +350,7 @@ PROCESS_FIXTURE(refused);
 FIXTURE_VARIANT_ADD(refused, shared) {};
 FIXTURE_VARIANT_ADD(refused, solo) { KT4_ONE_THREAD };
 
-/* From now on this system call fails, in this thread. */
-#define REFUSE(number)								\
-do {										\
-	if (!refuse(number))							\
-		SKIP(return, "the kernel has no seccomp filters");		\
-} while (0)
-
-static bool refuse(int number)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog filter = { ARRAY_SIZE(code), code };
-
-	return !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-	       !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
-}
+#define REFUSE(number) SANDBOX(refuse_call(number, EPERM))
 
 TEST_F(refused, settime_gives_errors_and_loses_no_timer)
 {
