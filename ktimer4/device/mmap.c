@@ -29,6 +29,8 @@ static void mapping_open(struct vm_area_struct *vma)
 	struct kt4_queue *q = vma->vm_private_data;
 
 	atomic_inc(&q->mappings);
+	if (!vma->vm_pgoff)
+		WRITE_ONCE(q->mapped.address, vma->vm_start);
 }
 
 /* On exit and exec, this comes whoever else holds the descriptor. */
@@ -55,13 +57,15 @@ int kt4_mmap(struct file *file, struct vm_area_struct *vma)
 		return err;
 	if (!kt4_queue_mapped(q))
 		return -EOPNOTSUPP;
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff || vma_pages(vma) != kt4_mapped_pages(q))
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff)
+		return -EINVAL;
+	/* After mlockall(), a program can afford to map only a page, which it then stretches. */
+	if (vma_pages(vma) != kt4_mapped_pages(q) && (vma_pages(vma) > 1 || vma_is_accessible(vma)))
 		return -EINVAL;
 
-	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP | VM_MIXEDMAP);
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTDUMP | VM_MIXEDMAP);
 	vma->vm_ops = &mapping_ops;
 	vma->vm_private_data = q;
-	WRITE_ONCE(q->mapped.address, vma->vm_start);
 	mapping_open(vma);
 	return 0;
 }

@@ -23,7 +23,7 @@ const char *kt4_strerror(int error)
 		return "max_timers is above the limit: ask for fewer, or with the module raise "
 		       PARAMETERS "max_timers";
 	case -EAGAIN:
-		return "mlockall() cannot lock the queue: lower max_timers, or raise 'ulimit -l'";
+		return "after mlockall(), no more memory may be locked: raise 'ulimit -l'";
 	case -EMFILE:
 		return "the process has too many open files: close some, or raise 'ulimit -n'";
 	case -ENFILE:

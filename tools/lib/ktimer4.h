@@ -181,7 +181,7 @@ typedef int kt4_visitor(void *arg, const struct kt4_timer *timer);
  *
  * Return: 0, -ENODEV (the module is not loaded), -EPROTO (it is older than the
  * library), -EACCES, -E2BIG (max_timers is above the limit), -EAGAIN
- * (after mlockall(), max_timers needs more than may be locked), -EINVAL,
+ * (after mlockall(), not one more page may be locked), -EINVAL,
  * -EMFILE, -ENFILE or -ENOMEM.
  */
 int kt4_open(struct kt4_queue **q, const struct kt4_options *options);
@@ -350,7 +350,8 @@ int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie);
  * it have returned.
  *
  * Return: 0, -ENOSPC (the queue is at max_timers), -EDQUOT (the user is at the
- * module's limit) or -ENOMEM. No later call on the timer can fail for memory.
+ * module's limit), -EAGAIN (after mlockall(), a queue in this process may lock no
+ * more) or -ENOMEM. No later call on the timer can fail for memory.
  */
 int kt4_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
 

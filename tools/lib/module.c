@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include "queue.h"
+#include "reserve.h"
 
 #define FEATURES	(KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS)
 
@@ -194,9 +194,11 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 
 static int map(struct kt4_queue *q, bool has_tree)
 {
-	void *mapping = mmap(NULL, has_tree ? mapping_size(q) : board_offset(q),
-			     PROT_READ | PROT_WRITE, MAP_SHARED, q->fd, 0);
+	size_t size = has_tree ? mapping_size(q) : board_offset(q);
+	void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, q->fd, 0);
 
+	if (mapping == MAP_FAILED && errno == EAGAIN)
+		mapping = map_unlocked(q->fd, size);
 	if (mapping == MAP_FAILED)
 		return mapping_error();
 	if (has_tree)

@@ -95,6 +95,7 @@ struct kt4_queue {
 	struct kt4_queue *next, **link;	/* among the process's queues */
 	struct process *process;	/* the state of the in-process back end */
 	__aligned_u64 manual_clock;	/* 0 if the clock is real */
+	bool locks_pages;		/* that back end, as it grows */
 	uint64_t first_generation;
 	uint32_t max_timers;
 	int fd;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Library queues in a process that drops its rights, forks, execs, moves or locks its memory. */
+/* Library queues in a process that drops its rights, forks, execs or moves. */
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "harness.h"
 
@@ -170,21 +168,6 @@ TEST_F(daemon, queue_follows_into_a_time_namespace_that_is_behind)
 TEST_F(daemon, queue_follows_into_a_time_namespace_that_is_ahead)
 {
 	move_in_time(_metadata, &self->q, 86400);
-}
-
-TEST_F(daemon, error_after_mlockall_names_the_cause)
-{
-	struct kt4_queue *q;
-
-	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 << 20, 8 << 20 }));
-	ASSERT_EQ(0, setuid(NOBODY));
-	ASSERT_EQ(0, mlockall(MCL_FUTURE));
-	ASSERT_EQ(-EAGAIN, kt4_open_via(self->q.fd, &q, NULL));
-	ASSERT_NE(NULL, strstr(kt4_strerror(-EAGAIN), "mlockall"));
-	ASSERT_NE(NULL, strstr(kt4_strerror(-EAGAIN), "max_timers"));
-
-	ASSERT_EQ(0, kt4_open_via(self->q.fd, &q, &(struct kt4_options){ .max_timers = 10000 }));
-	ASSERT_TRUE(fires(q));
 }
 
 TEST_HARNESS_MAIN

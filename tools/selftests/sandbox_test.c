@@ -205,6 +205,7 @@ TEST_F(sandbox, locks_work_without_thread_ids)
 FIXTURE(strict) {};
 FIXTURE_VARIANT(strict) { const struct queue_ops *ops; };
 QUEUE_VARIANT(strict, mapped);
+QUEUE_VARIANT(strict, process);
 
 FIXTURE_SETUP(strict) {}
 
@@ -239,6 +240,58 @@ static long page_faults(void)
 
 	getrusage(RUSAGE_SELF, &usage);
 	return usage.ru_minflt + usage.ru_majflt;
+}
+
+static int64_t locked(void)
+{
+	return atoll(read_line("VmLck:", "/proc/self/status")) * 1024;
+}
+
+static void lock_future_memory(struct __test_metadata *_metadata, rlim_t limit)
+{
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ limit, limit }));
+	become_user(NOBODY);
+	ASSERT_EQ(0, mlockall(MCL_FUTURE));
+}
+
+TEST_F(strict, after_mlockall_a_queue_locks_only_what_it_uses)
+{
+	/* The whole of the first would be over the limit, and that of the second under it. */
+	static const uint32_t sizes[] = { 0, 100000 };
+
+	lock_future_memory(_metadata, 8 * MIB);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		const struct kt4_options options = { .max_timers = sizes[i] };
+		int64_t before = locked();
+		struct queue q;
+		long faults;
+
+		ASSERT_EQ(0, queue_open(&q, variant->ops, &options));
+		ASSERT_TRUE(fires(q.priv));
+		EXPECT_LT(locked() - before, MIB / 4);
+
+		ASSERT_EQ(0, kt4_reserve(q.priv, 50000));
+		/* The module's pages cannot be swapped out in any case. */
+		if (variant->ops == &process_ops)
+			EXPECT_GT(locked() - before, 50000 * 32);
+		faults = page_faults();
+		for (int n = 0; n < 50000; n++)
+			ASSERT_EQ(0, queue_after(&q, HOUR, 0));
+		EXPECT_LT(page_faults() - faults, 5);
+		queue_close(&q);
+	}
+}
+
+TEST(growth_beyond_what_may_be_locked_names_the_cause)
+{
+	struct kt4_queue *q;
+
+	lock_future_memory(_metadata, 2 * MIB);
+	ASSERT_EQ(0, kt4_open(&q, &(struct kt4_options){ .flags = KT4_IN_PROCESS }));
+	ASSERT_TRUE(fires(q));
+	ASSERT_EQ(-EAGAIN, kt4_reserve(q, 1000000));
+	ASSERT_NE(NULL, strstr(kt4_strerror(-EAGAIN), "mlockall"));
+	ASSERT_TRUE(fires(q));
 }
 
 TEST_F(strict, tickers_that_were_created_can_be_armed_in_a_full_cgroup)
