@@ -258,6 +258,8 @@ void run_socket_calls(void)
 		way->move(start + HOUR + i);
 	report("socket-extend", "cost", (double)(now() - start) / OPS);
 
+	/* The first round also grows the socket's buffers. */
+	time_receives(way, fd, peer, false);
 	without = time_receives(way, fd, peer, false);
 	with = time_receives(way, fd, peer, true);
 	report("socket-receive", "cost", (double)(with - without) / OPS);
