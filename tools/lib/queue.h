@@ -107,6 +107,7 @@ struct kt4_queue {
 	struct kt4_tree tree;		/* its shape follows growth only if solo */
 
 	struct free_list free_lists[FREE_LISTS];
+
 	alignas(64) __aligned_u64 cursor;	/* in the board's events; see claim.h */
 };
 

@@ -159,7 +159,7 @@ TEST_F(sandbox, a_child_is_kept_out_where_advice_is_ignored)
 }
 
 struct contest {
-	atomic_int pending;	/* armings that found the timer idle, less stops that found it armed */
+	atomic_int pending;	/* armings of the idle timer, less stops of the armed one */
 	int refused;		/* a system call, or -1 for the futex that inherits priority */
 };
 
