@@ -47,7 +47,10 @@ static __always_inline bool kt4_api_arm(struct ktimer4 *timer, ktime_t when, kti
 
 static __always_inline bool kt4_api_stop(struct ktimer4 *timer)
 {
-	return kt4_timer_set_up(timer) && kt4_timer_stop(timer);
+	/* A zeroed timer is not pending, and only a kernel that checks locks minds its lock. */
+	if (IS_ENABLED(CONFIG_DEBUG_SPINLOCK) && !kt4_timer_set_up(timer))
+		return false;
+	return kt4_timer_stop(timer);
 }
 
 /* To lockdep, waiting for the callback is like taking a lock that it holds. */

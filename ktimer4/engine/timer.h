@@ -139,32 +139,27 @@ static __always_inline void kt4_timer_begin_arming(struct ktimer4 *timer, enum k
 }
 
 /*
- * Under its lock, give a heaped timer a deadline that its key still covers. Returns
- * whether its base needs kt4_base_review().
+ * Under its lock, give a heaped timer a deadline that its key still covers, and that makes
+ * the key @stale or not. Returns whether its base needs kt4_base_review().
  */
-static __always_inline bool kt4_timer_move(struct ktimer4 *timer, s64 when)
+static __always_inline bool kt4_timer_move(struct ktimer4 *timer, s64 when, bool stale)
 {
 	unsigned int state = timer->state;
-	bool stale = when > timer->key;
 
-	if ((likely(stale) || kt4_timer_coarse(timer)) && kt4_timer_may_be_lockless(timer))
+	if ((stale || kt4_timer_coarse(timer)) && likely(kt4_timer_may_be_lockless(timer)))
 		when |= KT4_LOCKLESS;
 	atomic64_set(&timer->when, when);
-	if (state & KT4_ZOMBIE) {
-		state &= ~KT4_ZOMBIE;
-		kt4_timer_set_state(timer, state);
+	kt4_timer_set_state(timer, (stale ? state | KT4_MOVED : state) & ~KT4_ZOMBIE);
+	if (state & KT4_ZOMBIE)
 		atomic_dec(&timer->base->zombies);
-	}
-	if (!stale || (state & KT4_MOVED))
-		return false;
-	kt4_timer_set_state(timer, state | KT4_MOVED);
-	return atomic_inc_return_relaxed(&timer->base->moved) == KT4_HERD;
+	return stale && !(state & KT4_MOVED) &&
+	       atomic_inc_return_relaxed(&timer->base->moved) == KT4_HERD;
 }
 
 /* A guess, which spares most armings that need the base from locking twice. */
 static __always_inline bool kt4_timer_needs_base(const struct ktimer4 *timer, s64 when)
 {
-	return when < READ_ONCE(timer->key) &&
+	return unlikely(when < READ_ONCE(timer->key)) &&
 	       (!(kt4_timer_state(timer) & KT4_HEAPED) ||
 		!((timer->flags & KTIMER4_COARSE) || READ_ONCE(timer->slack)));
 }
@@ -190,7 +185,8 @@ static __always_inline int kt4_timer_arm_lazily(struct ktimer4 *timer, s64 when,
 					   atomic64_read(&timer->when);
 	if (kt4_arming_applies(arming, old, when)) {
 		kt4_timer_begin_arming(timer, arming, old, when, period);
-		if (kt4_timer_move(timer, when))
+		if (likely(when > timer->key) ? kt4_timer_move(timer, when, true) :
+						kt4_timer_move(timer, when, false))
 			review = timer->base;
 	}
 	spin_unlock_irqrestore(&timer->lock, flags);
@@ -227,7 +223,7 @@ static __always_inline bool kt4_timer_clear(struct ktimer4 *timer)
 	}
 	kt4_timer_set_state(timer, state | KT4_ZOMBIE);
 	zombies = atomic_inc_return_relaxed(&base->zombies);
-	if (READ_ONCE(base->adjust.forced))
+	if (likely(READ_ONCE(base->adjust.forced)))
 		return false;
 	return zombies == KT4_HERD ||
 	       (kt4_too_many_zombies(base, zombies) && kt4_base_len(base) >= KT4_SMALL_HEAP);
@@ -240,7 +236,7 @@ static __always_inline bool kt4_timer_stop(struct ktimer4 *timer)
 	unsigned long flags;
 
 	spin_lock_irqsave(&timer->lock, flags);
-	if (!atomic64_read(&timer->when)) {
+	if (unlikely(!atomic64_read(&timer->when))) {
 		spin_unlock_irqrestore(&timer->lock, flags);
 		return false;
 	}
