@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Seeded random operations on per-CPU heaps and each kind of queue, against a plain list of deadlines. */
+/* Seeded random operations on per-CPU heaps and on queues, against a plain list of deadlines. */
 
 #include "fake.h"
 

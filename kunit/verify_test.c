@@ -46,7 +46,8 @@ static void verifier_names_each_fault(struct kunit *test)
 	EXPECT_CAUGHT(test, base->wake, HOUR + 1, "the tick is armed too late");
 
 	fake_queue_reset(plain, 0, 2 * HOUR);
-	EXPECT_CAUGHT(test, kt4_plain_slot(plain->q, 0)->when, HOUR, "a plain key is not its deadline");
+	EXPECT_CAUGHT(test, kt4_plain_slot(plain->q, 0)->when, HOUR,
+		      "a plain key is not its deadline");
 	EXPECT_CAUGHT(test, kt4_plain_slot(plain->q, 0)->when, 0, "the stale counts are wrong");
 	FAKE_VERIFY(test);
 }

@@ -17,6 +17,9 @@
 #include "queue/read.h"
 #include "queue/wait.h"
 
+/* In place of a file's queue, if it is never to have one. */
+#define NO_QUEUE	ERR_PTR(-ENOMEM)
+
 static noinline struct kt4_queue *queue_create(struct file *file)
 {
 	struct kt4_queue *q = kt4_queue_create(&kt4_machine, &kt4_cpus->stats, file->f_cred->uid,
@@ -34,7 +37,9 @@ static noinline struct kt4_queue *queue_create(struct file *file)
  */
 static struct kt4_queue *queue_of(struct file *file)
 {
-	return READ_ONCE(file->private_data) ?: queue_create(file);
+	struct kt4_queue *q = READ_ONCE(file->private_data) ?: queue_create(file);
+
+	return q == NO_QUEUE ? NULL : q;
 }
 
 static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
@@ -60,6 +65,9 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 {
 	struct kt4_queue *q = queue_of(file);
 
+	/* A poller that has joined no wait queue would miss the events of a later queue. */
+	if (!q && cmpxchg(&file->private_data, NULL, NO_QUEUE))
+		q = queue_of(file);
 	if (!q)
 		return EPOLLERR;
 	poll_wait(file, &q->pollers, table);
@@ -121,7 +129,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct kt4_queue *q = file->private_data;
 
-	if (q) {
+	if (!IS_ERR_OR_NULL(q)) {
 		kt4_guards_free(q);
 		kt4_queue_destroy(q);
 	}

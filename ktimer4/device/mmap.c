@@ -14,12 +14,13 @@
 static vm_fault_t mapping_fault(struct vm_fault *vmf)
 {
 	struct kt4_queue *q = vmf->vma->vm_private_data;
+	int err = -EFAULT;
 	void *page;
-	int err;
 
 	mutex_lock(&q->setup_lock);
 	page = kt4_mapped_page(q, vmf->pgoff);
-	err = page ? vm_insert_page(vmf->vma, vmf->address & PAGE_MASK, virt_to_page(page)) : -EFAULT;
+	if (page)
+		err = vm_insert_page(vmf->vma, vmf->address & PAGE_MASK, virt_to_page(page));
 	mutex_unlock(&q->setup_lock);
 	return err && err != -EBUSY ? vmf_error(err) : VM_FAULT_NOPAGE;
 }

@@ -30,7 +30,9 @@ static const char *locked_timer_fault(const struct kt4_base *base, const struct 
 		return "a timer should not be in a heap";
 	if (!when != !!(state & KT4_ZOMBIE))
 		return "the zombie bit disagrees with the deadline";
-	if (counts->quiet && when > timer->key && !(state & KT4_MOVED))
+	/* A coarse timer's lockless push can cross with a reconcile, and so go uncounted. */
+	if (counts->quiet && when > timer->key && !(state & KT4_MOVED) &&
+	    !(timer->flags & KTIMER4_COARSE))
 		return "a moved timer is not marked as stale";
 	if (when && key > base->now && !(state & KT4_OVERDUE) && key > latest_key(timer, when))
 		return "a heap key is later than promised";

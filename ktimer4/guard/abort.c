@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Timing out each kind of socket. This leaves it as shutdown() or a disconnect would,
- * which any holder of the socket may ask for, but with an error for the next call.
+ * but with an error for the next call. Any holder of the socket may ask for those, unless
+ * a security module forbids it, which a module has no way to ask.
  */
 
 #include <net/af_unix.h>
@@ -17,11 +18,34 @@ static void set_error(struct sock *sk, int error)
 	smp_wmb();
 }
 
+/*
+ * Some kernels let a program turn its TCP socket into the inner part of an SMC one. That
+ * is freed without the inode's lock, so take a reference, as a lookup would.
+ */
+static struct sock *tcp_get(struct socket *sock)
+{
+	struct sock *sk;
+
+	rcu_read_lock();
+	sk = READ_ONCE(sock->sk);
+	if (sk && !refcount_inc_not_zero(&sk->sk_refcnt))
+		sk = NULL;
+	rcu_read_unlock();
+	/* Its memory may have gone to another socket meanwhile. */
+	if (sk && READ_ONCE(sock->sk) != sk) {
+		sock_put(sk);
+		sk = NULL;
+	}
+	return sk;
+}
+
 static void abort_tcp(struct socket *sock)
 {
-	struct sock *sk = sock->sk;
+	struct sock *sk = tcp_get(sock);
 	bool unconnected;
 
+	if (!sk)
+		return;
 	lock_sock(sk);
 	unconnected = sk->sk_state == TCP_CLOSE && sock->state == SS_UNCONNECTED;
 	if (unconnected) {
@@ -33,6 +57,7 @@ static void abort_tcp(struct socket *sock)
 	release_sock(sk);
 	if (!unconnected)
 		READ_ONCE(sk->sk_prot)->diag_destroy(sk, ETIMEDOUT);
+	sock_put(sk);
 }
 
 /* The error is reported only once, and the shutdown keeps later calls from blocking. */
@@ -70,6 +95,9 @@ kt4_abort_fn *kt4_abort_for(struct socket *sock)
 	struct sock *sk = sock->sk;
 	int family = READ_ONCE(sk->sk_family);
 
+	/* Such is the inner part of an SMC socket, which is not the program's own. */
+	if (sk->sk_kern_sock)
+		return NULL;
 	if (family == AF_UNIX)
 		return unix_sleeps_on_itself(sk) ? abort_by_shutdown : NULL;
 	if (family != AF_INET && family != AF_INET6)

@@ -31,6 +31,10 @@
 /* A worker starts on no further guard after this long. */
 #define TURN_NS		(50 * NSEC_PER_USEC)
 
+/* An action can sleep for as long as its user likes, so no user may have all the workers. */
+#define WORKERS_PER_USER	16
+#define CROWDED_NS		NSEC_PER_MSEC
+
 /* The user's quota is charged for this many guards at a time, as it is for slots. */
 #define QUOTA_STEP	16
 
@@ -49,9 +53,14 @@ struct kt4_guards {
 	s64 not_before;			/* the queue's next turn, likewise */
 	bool running;			/* the timer or worker is, and then arms the timer */
 	struct work_struct work;
+	struct list_head working;	/* in at_work */
 };
 
 static struct workqueue_struct *workers;
+
+/* The queues whose turn it is. */
+static LIST_HEAD(at_work);
+static DEFINE_SPINLOCK(at_work_lock);
 
 /* When this CPU's tasks will have had as much time as the turns that it has run. */
 static DEFINE_PER_CPU(s64, even_at);
@@ -144,6 +153,8 @@ static void guard_look(struct kt4_guards *set, struct kt4_guard *guard)
 /* Put the event of a slot that has fired where the program's readers and pollers find it. */
 static unsigned int post_event(struct kt4_queue *q, u32 number, u64 when)
 {
+	/* Only a queue of one slot gets here, so this event takes the place of any other. */
+	q->ready.count = 0;
 	kt4_ready_add(&q->ready, number, when);
 	kt4_readers_wake_one(q);
 	q->base.now = kt4_queue_now(q);
@@ -161,9 +172,6 @@ bool kt4_guard_take(struct kt4_guard *guard, s64 deadline)
 
 	spin_lock_irqsave(&q->base.lock, flags);
 	taken = !q->shutdown && kt4_guard_find(q, guard->number) == guard;
-	/* The ready array must not take the new event for the slot's last. */
-	if (taken && when)
-		q->kind->prune(q);
 	taken = taken && kt4_try_swap(&slot_of(guard)->when, deadline, when);
 	if (taken) {
 		trace_ktimer4_fire(slot_of(guard), q->base.cpu, deadline);
@@ -248,16 +256,41 @@ static s64 charge_turn(s64 start, s64 end)
 	return next;
 }
 
+/* Returns false if the queue's user has too many workers already. */
+static bool turn_begin(struct kt4_guards *set)
+{
+	const struct kt4_guards *other;
+	unsigned int count = 0;
+
+	spin_lock(&at_work_lock);
+	list_for_each_entry(other, &at_work, working)
+		count += uid_eq(other->q->uid, set->q->uid);
+	if (count < WORKERS_PER_USER)
+		list_add(&set->working, &at_work);
+	spin_unlock(&at_work_lock);
+	return count < WORKERS_PER_USER;
+}
+
+static void turn_end(struct kt4_guards *set)
+{
+	spin_lock(&at_work_lock);
+	list_del(&set->working);
+	spin_unlock(&at_work_lock);
+}
+
 static void guards_work(struct work_struct *work)
 {
 	struct kt4_guards *set = container_of(work, struct kt4_guards, work);
 	s64 start = ktime_get(), end;
 	bool more;
 
+	if (!turn_begin(set))
+		return guards_rest(set, charge_turn(start, ktime_get()) + CROWDED_NS);
 	do {
 		more = guards_step(set, kt4_queue_now(set->q), true);
 		end = ktime_get();
 	} while (more && end - start < TURN_NS);
+	turn_end(set);
 	guards_rest(set, charge_turn(start, end));
 }
 

@@ -21,7 +21,7 @@
 struct kt4_table {
 	void **pages;
 	size_t capacity;
-	spinlock_t *lock;
+	spinlock_t *lock;		/* its queue's */
 	void (*moved)(struct kt4_table *table);
 	void *hole;
 	pgoff_t pgoff;

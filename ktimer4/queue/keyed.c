@@ -67,8 +67,10 @@ static void climb(const struct kt4_tree *tree, u32 number, u64 key)
 {
 	long pos = tree->first_leaf + number / KTIMER4_LEAF_SLOTS;
 
-	for (; pos >= tree->top && *kt4_tree_node(tree, pos, false) < key; pos = kt4_node_parent(pos))
+	while (pos >= tree->top && *kt4_tree_node(tree, pos, false) < key) {
 		*kt4_tree_node(tree, pos, false) = key;
+		pos = kt4_node_parent(pos);
+	}
 }
 
 /*

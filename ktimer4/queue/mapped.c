@@ -80,7 +80,8 @@ static int wait_prepare(struct kt4_queue *q, u64 number, struct kt4_waiter *wait
 	if (!ret && number >= q->nr_slots)
 		ret = -ENOENT;
 	if (!ret)
-		ret = kt4_wait_slot_prepare(q, array_index_nospec(number, q->nr_slots), waiter, woken);
+		ret = kt4_wait_slot_prepare(q, array_index_nospec(number, q->nr_slots), waiter,
+					    woken);
 	kt4_visit_end(&visit);
 	return ret;
 }

@@ -124,7 +124,7 @@ static bool mapped_tick(struct kt4_queue *q)
 	if (q->ready.count != count || !(quiet || mapped_tick_suffices(q)))
 		return true;
 	kt4_schedule_publish(s, q->base.now);
-	return false;
+	return s->census.asking;
 }
 
 struct nodes_request {

@@ -81,7 +81,7 @@ bool kt4_slot_set(struct kt4_queue *q, struct kt4_slot *slot, s64 when)
 
 	trace_ktimer4_arm(slot, when, slot->period);
 	if (when <= base->now) {
-		/* Otherwise a timer that is armed in the past again and again would starve the rest. */
+		/* Otherwise arming in the past again and again would starve the rest. */
 		s64 key = min(kt4_key_for(when, q->slack), base->now);
 
 		if (!slot->pos || kt4_heap_at(&base->heap, slot->pos)->key != key)

@@ -21,7 +21,7 @@
 
 static void unmap(struct kt4_queue *q, pgoff_t pgoff, size_t pages)
 {
-	unmap_mapping_range(&q->mapped.mapping, (loff_t)pgoff << PAGE_SHIFT, pages << PAGE_SHIFT, 1);
+	unmap_mapping_range(&q->mapped.mapping, PFN_PHYS(pgoff), PFN_PHYS(pages), 1);
 }
 
 static void *page_swap(struct kt4_table *table, size_t index, void *page)

@@ -46,13 +46,14 @@ bool kt4_census_round(struct kt4_census *census, const struct kt4_tree *tree, __
 
 	/* From the top, since low slots are reused first. */
 	for (__u32 tags = 0; census->pages_left && census->free_slots < KT4_SURPLUS_SLOTS;) {
+		__u32 number;
+
 		if (tags >= TAGS_PER_ROUND) {
 			census->due = kt4_after_by(now, PAUSE_NS);
 			return true;
 		}
-		census->pages_left--;
-		tags += 2 + count_page(census,
-				       kt4_tree_slot(tree, census->pages_left * census->page_slots));
+		number = --census->pages_left * census->page_slots;
+		tags += 2 + count_page(census, kt4_tree_slot(tree, number));
 	}
 
 	if (census->free_slots >= KT4_SURPLUS_SLOTS && census->sum == census->last_sum) {

@@ -82,15 +82,16 @@ static inline bool kt4_try_swap(u64 *word, u64 old, u64 new)
 #define kt4_order_loads()		__atomic_thread_fence(__ATOMIC_ACQUIRE)
 #define kt4_order_stores()		__atomic_thread_fence(__ATOMIC_RELEASE)
 #define kt4_barrier()			__atomic_thread_fence(__ATOMIC_SEQ_CST)
-#define kt4_nospec(index, size)		(index)
+#define kt4_nospec(index, size)		((void)(size), (index))
 #define kt4_try_swap(word, old, new)	__sync_bool_compare_and_swap(word, old, new)
 
 /* One instruction where the CPU has it, so that a visit which interrupts us sees both or none. */
 static inline void kt4_store_pair(__u64 *words, __u64 first, __u64 second)
 {
 	typedef __u64 pair __attribute__((vector_size(16), may_alias));
+	pair both = { first, second };
 
-	*(volatile pair *)words = (pair){ first, second };
+	*(volatile pair *)words = both;
 }
 
 typedef void *kt4_array;

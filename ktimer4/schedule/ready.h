@@ -18,7 +18,7 @@ struct kt4_ready {
 
 static inline bool kt4_ready_full(const struct kt4_ready *ready)
 {
-	return ready->count == KTIMER4_FETCH_MAX;
+	return ready->count >= KTIMER4_FETCH_MAX;
 }
 
 /* Add slot @number, whose word holds @when. */

@@ -29,7 +29,6 @@
 
 #define FANOUT		KTIMER4_FANOUT
 #define LEAF_SLOTS	KTIMER4_LEAF_SLOTS
-#define UNROLLED	_Pragma("GCC unroll 16")
 
 /* What a step costs, in scans of a leaf, beside the leaves that it scans. */
 #define PATH_COST	3
@@ -61,7 +60,7 @@ static __always_inline struct kt4_bound group_first(const __u64 *node, bool solo
 {
 	struct kt4_bound first = node_get(node, solo);
 
-	UNROLLED
+#pragma GCC unroll 16
 	for (int i = 1; i < FANOUT; i++) {
 		__u64 key = kt4_load(node + (i << solo)), stamp;
 
@@ -107,7 +106,7 @@ static __always_inline struct kt4_bound leaf_scan(const struct kt4_tree *tree,
 {
 	__u64 first = KTIMER4_NEVER - 1, first_stamp = 0;
 
-	UNROLLED
+#pragma GCC unroll 16
 	for (int i = 0; i < LEAF_SLOTS; i++) {
 		__u64 time = kt4_load(&slot[i].when) - 1, stamp = 0;
 
@@ -127,7 +126,9 @@ static __always_inline struct kt4_bound leaf_scan(const struct kt4_tree *tree,
 			first_stamp = stamp;
 		}
 	}
-	return (struct kt4_bound){ first == KTIMER4_NEVER - 1 ? KT4_KEY_NEVER : ~first, first_stamp };
+	if (first == KTIMER4_NEVER - 1)
+		return never;
+	return (struct kt4_bound){ ~first, first_stamp };
 }
 
 static noinline struct kt4_bound solo_leaf_first(const struct kt4_tree *tree, __u32 leaf)
@@ -192,7 +193,7 @@ static __always_inline unsigned int leaves_mend(const struct kt4_tree *tree, uns
 	__u64 *group = kt4_tree_node(tree, pos, solo);
 	unsigned int due = 0, left;
 
-	UNROLLED
+#pragma GCC unroll 16
 	for (int i = 0; i < FANOUT; i++) {
 		if (kt4_load(group + (i << solo)) < kt4_key_of(horizon))
 			continue;
@@ -239,7 +240,7 @@ static __always_inline bool descend(const struct kt4_tree *tree, struct place *a
 		unsigned long pos = at->pos;
 		int i;
 
-		UNROLLED
+#pragma GCC unroll 16
 		for (i = 0; i < FANOUT; i++) {
 			if (solo ? node_is(group + 2 * i, target, true) :
 				   kt4_load(group + i) >= target.key)
@@ -396,7 +397,7 @@ __u32 kt4_tree_sweep(struct kt4_tree *tree, __u32 group, __s64 horizon, int budg
 	const unsigned int span = FANOUT * FANOUT;
 
 	for (budget *= KEYS_PER_SCAN; group < tree->ends[0] && budget > 0; budget--) {
-		if ((group - tree->first_leaf) % span == 0 && later_above(tree, group, 2, horizon)) {
+		if (!((group - tree->first_leaf) % span) && later_above(tree, group, 2, horizon)) {
 			group += span;
 			continue;
 		}

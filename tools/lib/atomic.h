@@ -45,7 +45,8 @@ static inline bool compare_swap_pair(void *words, __u64 *old0, __u64 old1, __u64
 
 	/* The compiler's own form moves three more registers about. */
 	asm volatile("lock cmpxchg16b %[words]"
-		     : "=@ccz" (swapped), [words] "+m" (*(__uint128_t *)words), "+a" (*old0), "+d" (old1)
+		     : "=@ccz" (swapped), [words] "+m" (*(__uint128_t *)words),
+		       "+a" (*old0), "+d" (old1)
 		     : "b" (new0), "c" (new1) : "memory");
 	return swapped;
 #elif defined(__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16)

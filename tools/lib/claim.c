@@ -98,7 +98,8 @@ int kt4__fetch(struct kt4_queue *q, int64_t now, int64_t until)
 	do {
 		if (trim_is_wanted(q))
 			kt4__trim(q);
-		count = now != KT4_NEVER ? q->backend->fetch_due(q, now) : q->backend->fetch(q, until);
+		count = now != KT4_NEVER ? q->backend->fetch_due(q, now) :
+					   q->backend->fetch(q, until);
 	} while (!count && until > 0 && queue_clock(q) < until);
 
 	/* There are events, whatever became of the last attempt to claim them. */

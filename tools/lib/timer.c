@@ -336,33 +336,35 @@ int kt4_delete(struct kt4_queue *q, kt4_id id)
 	return glance(&q->calls.delete)(q, id);
 }
 
-#define DEFINE_CALLS(kind, solo)								\
+enum { shared_is_solo, solo_is_solo };
+
+#define DEFINE_CALLS(kind)									\
 static int kind##_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id)			\
 {												\
-	return create(q, cookie, id, solo);							\
+	return create(q, cookie, id, kind##_is_solo);						\
 }												\
 static int kind##_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline, kt4_id *id)	\
 {												\
-	return start(q, cookie, deadline, id, solo);						\
+	return start(q, cookie, deadline, id, kind##_is_solo);					\
 }												\
 static int kind##_reset(struct kt4_queue *q, kt4_id id, int64_t deadline)			\
 {												\
-	return reset(q, id, deadline, solo);							\
+	return reset(q, id, deadline, kind##_is_solo);						\
 }												\
 static int kind##_stop(struct kt4_queue *q, kt4_id id)						\
 {												\
-	return stop(q, id, solo);								\
+	return stop(q, id, kind##_is_solo);							\
 }												\
 static int kind##_delete(struct kt4_queue *q, kt4_id id)					\
 {												\
-	return delete(q, id, solo);								\
+	return delete(q, id, kind##_is_solo);							\
 }												\
 const struct timer_calls kt4__##kind##_calls = {						\
 	kind##_create, kind##_start, kind##_reset, kind##_stop, kind##_delete			\
 }
 
-DEFINE_CALLS(shared, false);
-DEFINE_CALLS(solo, true);
+DEFINE_CALLS(shared);
+DEFINE_CALLS(solo);
 
 static const struct timer_calls *calls_of(const struct kt4_queue *q)
 {

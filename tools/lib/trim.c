@@ -125,7 +125,8 @@ static bool next_can_go(const struct kt4_queue *q, uint32_t per_page)
 {
 	const struct trim *trim = q->trim;
 
-	return trim->pages_left && trim->pages[trim->pages_left - 1].count == per_page &&
+	/* The first page stays, since the id 0, which stands for no timer, points into it. */
+	return trim->pages_left > 1 && trim->pages[trim->pages_left - 1].count == per_page &&
 	       queue_limit(q) - q->gone - per_page >= MAX(q->reserved, KEPT_SLOTS);
 }
 

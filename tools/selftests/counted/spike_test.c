@@ -25,7 +25,7 @@ static int64_t resident(void)
 	return 1024 * atoll(read_line("Rss:", "/proc/self/smaps_rollup"));
 }
 
-/* Make @count timers that are far off, and delete all but each @survivor-th, in a scattered order. */
+/* Make @count timers that are far off, and delete all but each @survivor-th, out of order. */
 static kt4_id *spike(struct __test_metadata *_metadata, struct kt4_queue *q, uint32_t count,
 		     uint32_t survivor)
 {
