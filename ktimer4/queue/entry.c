@@ -39,7 +39,7 @@ enum entry_event {
 #define ARMED		KT4_ENTRY_ARMED
 #define CALLING		KT4_ENTRY_CALLING
 #define RESTING		KT4_ENTRY_RESTING
-#define POLLERS		KT4_TELL_POLLERS
+#define POLL		KT4_TELL_POLLERS
 #define ALL		(KT4_TELL_POLLERS | KT4_TELL_ASYNC)
 
 /* For each event, from ARMED, CALLING and RESTING: the next state, and who is told. */
@@ -48,7 +48,7 @@ static const struct transition {
 	u8 tell;
 } transitions[ENTRY_EVENTS][KT4_ENTRY_STATES] = {
 	[TICK_CALLS]		= { { CALLING, ALL },	{ CALLING, ALL },	{ CALLING, ALL } },
-	[TICK_REMINDS]		= { { ARMED, POLLERS },	{ CALLING, POLLERS },	{ ARMED, POLLERS } },
+	[TICK_REMINDS]		= { { ARMED, POLL },	{ CALLING, POLL },	{ ARMED, POLL } },
 	[TICK_PASSES]		= { { ARMED },		{ CALLING },		{ ARMED } },
 	[WATCHER_ANSWERS]	= { { RESTING },	{ RESTING },		{ RESTING } },
 	[VISIT_LEAVES_DUE]	= { { CALLING, ALL },	{ CALLING },		{ CALLING, ALL } },

@@ -35,7 +35,7 @@ TEST(a_tree_maps_only_with_its_slots_and_board)
 
 	raw_open_with(&raw, RAW_TREE, SLOTS, SLOTS);
 	const size_t sizes[] = {
-		SLOTS * sizeof(*raw.slots), raw.size - getpagesize(), raw.size + getpagesize(),
+		raw.size - getpagesize(), raw.size + getpagesize(), SLOTS * sizeof(*raw.slots),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
