@@ -26,7 +26,8 @@ int local_socket(int family, int type, int backlog)
 	socklen_t size = family == AF_UNIX ? sizeof(sa_family_t) : sizeof(v4);
 	int fd = socket(family, type | SOCK_CLOEXEC, 0);
 
-	if (family == AF_INET6 ? bind(fd, &v6, sizeof(v6)) : bind(fd, &v4, size))
+	if (family == AF_INET6 ? bind(fd, (struct sockaddr *)&v6, sizeof(v6)) :
+				 bind(fd, (struct sockaddr *)&v4, size))
 		err(1, "making a socket");
 	if (backlog >= 0 && listen(fd, backlog))
 		err(1, "listen");
