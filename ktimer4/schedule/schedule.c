@@ -137,11 +137,22 @@ void kt4_schedule_step_back(struct kt4_schedule *s, __s64 now)
 	/* Late slots may count as due at an old floor, so their keys must be found again. */
 	__s64 horizon = s->sweep_pos ? kt4_later(s->swept, s->tree.floor) : s->tree.floor;
 
+	show_visit(s);
+	/* An event that is unclaimed would now be early. */
+	for (unsigned int i = 0; i < s->ready->count; i++) {
+		const struct ktimer4_candidate *event = &s->ready->events[i];
+
+		if ((__s64)(event->when & ~KTIMER4_FIRED) > now)
+			kt4_tree_recall(&s->tree, event->slot, event->when);
+	}
+	kt4_schedule_prune(s);
+	s->news = true;
+
 	s->swept = 0;
 	s->next_slice = now;
 	if (!s->tree.own_leaves)
 		sweep_begin(s, horizon);
-	set_floor(s, kt4_later(now, 1));
+	set_floor(s, now);
 }
 
 /* Set the alarm for the first key, whether that is earlier or later. */
@@ -210,7 +221,8 @@ bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 
 	if (!tree->nr_slots)
 		return false;
 	show_visit(s);
-	kt4_schedule_check_clock(s, now);
+	if (kt4_schedule_check_clock(s, now))
+		return true;
 	/* Another visit's events may have been claimed while we let others in. */
 	if (!s->ready->count)
 		errand->stale_steps = 0;
@@ -264,7 +276,8 @@ bool kt4_schedule_step(struct kt4_schedule *s, __s64 now)
 	unsigned int count = s->ready->count;
 
 	show_visit(s);
-	kt4_schedule_check_clock(s, now);
+	if (kt4_schedule_check_clock(s, now))
+		return false;
 	kt4_tree_look(&s->tree);
 	return !expire_round(s, &errand, now, 1) && s->ready->count == count &&
 	       mend_first(&s->tree, 1) && kt4_tree_first(&s->tree) > now;

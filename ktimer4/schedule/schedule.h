@@ -50,10 +50,13 @@ void kt4_schedule_publish(struct kt4_schedule *s, __s64 now);
 __s64 kt4_schedule_sweep_due(const struct kt4_schedule *s);
 void kt4_schedule_step_back(struct kt4_schedule *s, __s64 now);
 
-static inline void kt4_schedule_check_clock(struct kt4_schedule *s, __s64 now)
+/* Returns whether the clock has stepped back, which may take events out of the ready array. */
+static inline bool kt4_schedule_check_clock(struct kt4_schedule *s, __s64 now)
 {
-	if (unlikely(now < s->tree.floor))
-		kt4_schedule_step_back(s, now);
+	if (likely(now >= s->tree.floor) || s->tree.floor == 1)
+		return false;
+	kt4_schedule_step_back(s, kt4_later(now, 1));
+	return true;
 }
 
 /* When the program must be woken for its timers or to trim, as of the last publishing. */
@@ -61,7 +64,7 @@ static inline __s64 kt4_schedule_due(const struct kt4_schedule *s)
 {
 	/* A timer that was left behind, or armed late, may have used up its slack. */
 	if (s->alarm <= s->tree.floor || s->census.asking)
-		return kt4_earlier(s->alarm, s->tree.floor);
+		return 1;
 	return kt4_after_by(s->alarm, s->slack);
 }
 

@@ -482,6 +482,22 @@ int kt4_tree_mend_first(struct kt4_tree *tree)
 	return at.pos - tree->first_leaf;
 }
 
+/* Undo the firing of slot @number, unless its word is no longer @when. */
+void kt4_tree_recall(struct kt4_tree *tree, __u32 number, __u64 when)
+{
+	const struct kt4_bound earliest = { KT4_KEY_EARLIEST, 0 };
+	struct ktimer4_slot *slot = kt4_tree_slot(tree, number);
+	long pos = tree->first_leaf + number / LEAF_SLOTS;
+
+	if (!kt4_try_swap(&slot->when, when, when & ~KTIMER4_FIRED))
+		return;
+	if (tree->own_leaves)
+		kt4_store(&slot->key, 1);
+	/* No climb can have stored an earlier key, and the next visit finds the true one. */
+	for (; pos >= (long)tree->top; pos = kt4_node_parent(pos))
+		node_put(kt4_tree_node(tree, pos, tree->solo), earliest, tree->solo);
+}
+
 /* Read the first key afresh. */
 void kt4_tree_look(struct kt4_tree *tree)
 {
