@@ -21,7 +21,7 @@ ktimer4-y := $(addprefix ktimer4/, \
 	$(addprefix tick/, tick.o cpus.o) \
 	$(addprefix api/, api.o callback.o job.o work.o chan.o sleep.o) \
 	$(addprefix schedule/, tree.o census.o schedule.o) \
-	$(addprefix queue/, waiters.o quota.o entry.o visit.o wait.o plain_heap.o \
+	$(addprefix queue/, waiters.o quota.o clock.o entry.o visit.o wait.o plain_heap.o \
 		keyed.o mapped_tree.o life.o trim.o mapped.o plain.o read.o inspect.o) \
 	$(addprefix guard/, guard.o exec.o watchdog.o) \
 	$(addprefix device/, request.o ioctl.o mmap.o device.o) \

@@ -50,7 +50,7 @@ struct fake_queue *fake_queue(struct kunit *test, unsigned int count, u32 flags,
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, queue_free, fq), 0);
 	KUNIT_ASSERT_TRUE(test, fq->ids && fq->last);
 
-	KUNIT_ASSERT_EQ(test, kt4_queue_setup(fq->q, flags, count, slack), 0);
+	KUNIT_ASSERT_EQ(test, kt4_queue_setup(fq->q, flags, count, slack, 0), 0);
 	if (flags)
 		KUNIT_ASSERT_EQ(test, kt4_queue_grow(fq->q, count, NULL), count);
 	for (i = 0; !flags && i < count; i++) {

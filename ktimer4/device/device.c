@@ -94,6 +94,11 @@ static int device_fasync(int fd, struct file *file, int on)
 
 static void device_show_fdinfo(struct seq_file *m, struct file *file)
 {
+	static const char * const clock_names[] = {
+		[CLOCK_MONOTONIC] = "monotonic",
+		[CLOCK_BOOTTIME] = "boottime",
+		[CLOCK_REALTIME] = "realtime",
+	};
 	struct kt4_queue *q = queue_of(file);
 	struct kt4_counts counts;
 
@@ -104,6 +109,7 @@ static void device_show_fdinfo(struct seq_file *m, struct file *file)
 	seq_printf(m, "ktimer4-kind:\t%s\n", kt4_queue_mapped(q) ? "mapped" : "plain");
 	seq_printf(m, "ktimer4-max-timers:\t%u\n", READ_ONCE(q->max_timers));
 	seq_printf(m, "ktimer4-slack-ns:\t%lld\n", READ_ONCE(q->slack));
+	seq_printf(m, "ktimer4-clock:\t%s\n", clock_names[READ_ONCE(q->clock)]);
 	seq_printf(m, "ktimer4-now-ns:\t%lld\n", kt4_queue_now(q));
 	seq_printf(m, "ktimer4-slots:\t%u\n", READ_ONCE(q->charged));
 	if (kt4_queue_knows_timers(q))
@@ -120,7 +126,7 @@ static int device_open(struct inode *inode, struct file *file)
 {
 	file->private_data = NULL;
 	/* A stream has no position, so that keeps the opener's clock for the queue. */
-	file->f_pos = kt4_caller_offset();
+	file->f_pos = kt4_caller_offset(CLOCK_MONOTONIC);
 	file->f_mode |= FMODE_NOWAIT;
 	return stream_open(inode, file);
 }

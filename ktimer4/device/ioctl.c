@@ -19,9 +19,11 @@
 
 #define FEATURES	(KTIMER4_FEATURE_PLAIN | KTIMER4_FEATURE_MAPPED | KTIMER4_FEATURE_SLACK | \
 			 KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS | \
-			 KTIMER4_FEATURE_OPEN | KTIMER4_FEATURE_LIST | KTIMER4_FEATURE_SOCKETS)
+			 KTIMER4_FEATURE_OPEN | KTIMER4_FEATURE_LIST | KTIMER4_FEATURE_SOCKETS | \
+			 KTIMER4_FEATURE_CLOCKS)
 #define SETUP_FLAGS	(KTIMER4_MAPPED | KTIMER4_OWNED | KTIMER4_TAGS | KTIMER4_TREE | \
-			 KTIMER4_ONE_THREAD)
+			 KTIMER4_ONE_THREAD | CLOCK_FLAGS)
+#define CLOCK_FLAGS	(KTIMER4_BOOTTIME | KTIMER4_REALTIME)
 
 static int ioctl_info(const struct kt4_queue *q, struct ktimer4_info __user *arg)
 {
@@ -87,13 +89,15 @@ static noinline int ioctl_list(struct kt4_queue *q, struct ktimer4_list __user *
 	return put_user(list.next, &arg->next) ?: stored;
 }
 
-/* Whether @flags has all that each of its flags needs. */
+/* Whether @flags has all that each of its flags needs, and one clock at most. */
 static bool setup_flags_valid(u32 flags)
 {
-	u32 needed = (flags ? KTIMER4_MAPPED : 0) | (flags & KTIMER4_TREE ? KTIMER4_TAGS : 0) |
+	u32 needed = (flags & ~CLOCK_FLAGS ? KTIMER4_MAPPED : 0) |
+		     (flags & KTIMER4_TREE ? KTIMER4_TAGS : 0) |
 		     (flags & KTIMER4_ONE_THREAD ? KTIMER4_TREE : 0);
 
-	return !(flags & ~SETUP_FLAGS) && (flags & needed) == needed;
+	return !(flags & ~SETUP_FLAGS) && (flags & needed) == needed &&
+	       (flags & CLOCK_FLAGS) != CLOCK_FLAGS;
 }
 
 static int ioctl_setup(struct file *file, struct kt4_queue *q,
@@ -107,7 +111,8 @@ static int ioctl_setup(struct file *file, struct kt4_queue *q,
 	    setup.reserved[1])
 		return -EINVAL;
 	kt4_mmap_prepare(file, q);
-	return kt4_queue_setup(q, setup.flags, setup.max_timers, setup.slack_ns);
+	return kt4_queue_setup(q, setup.flags, setup.max_timers, setup.slack_ns,
+			       kt4_caller_offset(kt4_clock_for(setup.flags)));
 }
 
 static int ioctl_sleep(struct kt4_queue *q, const struct ktimer4_sleep __user *arg)
@@ -326,6 +331,8 @@ long kt4_ioctl(struct file *file, unsigned int command, unsigned long value)
 		return ioctl_wait(file, arg);
 	case KTIMER4_IOC_SHUTDOWN:
 		return value ? -EINVAL : kt4_queue_shutdown(q);
+	case KTIMER4_IOC_BLOCKED:
+		return value ? -EINVAL : kt4_waiters_count(q);
 	case KTIMER4_IOC_BATCH:
 		return mapped ? -EOPNOTSUPP : ioctl_batch(q, arg);
 	case KTIMER4_IOC_GROW:

@@ -22,6 +22,7 @@
 #include "compat.h"
 #include "engine/timer.h"
 #include "guard/guard.h"
+#include "queue/clock.h"
 #include "queue/entry.h"
 #include "queue/life.h"
 #include "queue/quota.h"
@@ -54,6 +55,7 @@ struct kt4_guards {
 	bool running;			/* the timer or worker is, and then arms the timer */
 	struct work_struct work;
 	struct list_head working;	/* in at_work */
+	struct kt4_relay relay;		/* the timer's */
 };
 
 static struct workqueue_struct *workers;
@@ -124,6 +126,23 @@ static void set_key(struct kt4_guards *set, struct kt4_guard *guard, s64 deadlin
 	timerqueue_add(&set->by_key, &guard->node);
 }
 
+/* An isolated CPU takes no interrupts for deadlines that another CPU has. */
+static struct kt4_base *next_home(const struct kt4_guards *set, bool armed)
+{
+	return armed && kt4_cpu_isolated(raw_smp_processor_id()) ? set->home :
+								   kt4_local_base(set->class);
+}
+
+/* The CLOCK_MONOTONIC time for which to arm the timer, so that it comes by @key. */
+static s64 timer_time(struct kt4_guards *set, s64 key)
+{
+	if (!kt4_clock_jumps(set->q))
+		return kt4_queue_host_time(set->q, key);
+	if (set->relay.expiry == KT4_NEVER)
+		set->home = next_home(set, set->wake != KT4_NEVER);
+	return kt4_relay_route(&set->relay, set->home->cpu, key, kt4_queue_now(set->q));
+}
+
 /* Make sure that the timer comes in time for the first key. One that is early is left to ring. */
 static void guards_arm(struct kt4_guards *set)
 {
@@ -132,12 +151,10 @@ static void guards_arm(struct kt4_guards *set)
 
 	if (!first || set->running)
 		return;
-	wake = max(kt4_queue_host_time(set->q, first->node.expires), set->not_before);
+	wake = max(timer_time(set, first->node.expires), set->not_before);
 	if (wake >= set->wake)
 		return;
-	/* An isolated CPU takes no interrupts for deadlines that another CPU has. */
-	if (set->wake == KT4_NEVER || !kt4_cpu_isolated(raw_smp_processor_id()))
-		set->home = kt4_local_base(set->class);
+	set->home = next_home(set, set->wake != KT4_NEVER || set->relay.expiry != KT4_NEVER);
 	set->wake = wake;
 	kt4_timer_arm(&set->timer, wake, 0, KT4_ALWAYS, set->home);
 }
@@ -367,6 +384,7 @@ static void guards_shutdown(struct kt4_queue *q)
 	struct kt4_guards *set = guards_of(q);
 	struct kt4_guard *guard;
 
+	kt4_relay_cancel(&set->relay);
 	kt4_timer_delete(&set->timer, set->home);
 	kt4_timer_wait_callback(&set->timer);
 
@@ -403,6 +421,7 @@ static int guards_create(struct kt4_queue *q, enum kt4_class class)
 	set->home = kt4_local_base(class);
 	set->wake = KT4_NEVER;
 	INIT_WORK(&set->work, guards_work);
+	kt4_relay_init(&set->relay, q, guards_retime);
 
 	spin_lock_irq(&q->base.lock);
 	err = q->shutdown ? -ESHUTDOWN : 0;

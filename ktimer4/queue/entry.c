@@ -14,12 +14,10 @@
 
 #include "engine/timer.h"
 #include "engine/verify.h"
+#include "queue/clock.h"
 #include "queue/entry.h"
 #include "queue/waiters.h"
 #include "tick/isolation.h"
-
-/* How long a woken reader has before one more is woken in its place. */
-#define RECHECK_NS	(200 * NSEC_PER_USEC)
 
 /* How long chores wait for an event to be claimed. */
 #define CLAIM_NS	NSEC_PER_MSEC
@@ -109,10 +107,29 @@ static bool move_home(struct kt4_queue *q)
 	return true;
 }
 
+static void entry_route(struct kt4_queue *q, s64 now)
+{
+	s64 wake = q->base.wake;
+
+	/* A step back must not put off a recheck. */
+	if (q->recheck != KT4_NEVER)
+		wake = min(wake, now + KT4_RECHECK_NS);
+	kt4_timer_arm(&q->entry, kt4_relay_route(&q->relay, q->home->cpu, wake, now), 0, KT4_ALWAYS,
+		      q->home);
+}
+
+static void entry_reroute(struct kt4_queue *q)
+{
+	entry_route(q, kt4_queue_now(q));
+}
+
 static void entry_arm(struct kt4_queue *q, s64 wake)
 {
 	q->base.wake = wake;
-	kt4_timer_arm(&q->entry, kt4_queue_host_time(q, wake), 0, KT4_ALWAYS, q->home);
+	if (unlikely(kt4_clock_jumps(q)))
+		entry_route(q, q->base.now);
+	else
+		kt4_timer_arm(&q->entry, kt4_queue_host_time(q, wake), 0, KT4_ALWAYS, q->home);
 }
 
 /*
@@ -124,7 +141,7 @@ static s64 recheck_time(struct kt4_queue *q)
 	if (list_empty(&q->readers) || (!q->ready.count && q->state != CALLING))
 		q->recheck = KT4_NEVER;
 	else if (q->recheck == KT4_NEVER)
-		q->recheck = q->base.now + RECHECK_NS;
+		q->recheck = q->base.now + KT4_RECHECK_NS;
 	return q->recheck;
 }
 
@@ -188,7 +205,7 @@ void kt4_queue_tell(struct kt4_queue *q, unsigned int who)
 }
 
 /* What the tick finds for a queue, which has @events unclaimed. Sets *@wake. */
-static enum entry_event entry_examine(struct kt4_queue *q, bool events, s64 *wake)
+static __always_inline enum entry_event entry_examine(struct kt4_queue *q, bool events, s64 *wake)
 {
 	const struct kt4_kind *kind = q->kind;
 	s64 now = q->base.now, chores;
@@ -209,7 +226,7 @@ static enum entry_event entry_examine(struct kt4_queue *q, bool events, s64 *wak
 }
 
 /* What the tick does for a queue. Returns who must be told. */
-static unsigned int entry_serve(struct kt4_queue *q)
+static __always_inline unsigned int entry_serve(struct kt4_queue *q)
 {
 	bool events = q->kind->prune(q), recheck = q->recheck <= q->base.now;
 	enum entry_event event;
@@ -226,7 +243,9 @@ static unsigned int entry_serve(struct kt4_queue *q)
 	return who;
 }
 
-static void entry_expired(struct ktimer4 *entry, const struct ktimer4_expiry *expiry)
+/* If the queue's clock @jumps, the tick's time says nothing of the queue's. */
+static __always_inline void entry_run(struct ktimer4 *entry, const struct ktimer4_expiry *expiry,
+				      bool jumps)
 {
 	struct kt4_queue *q = container_of(entry, struct kt4_queue, entry);
 	struct kt4_base *base = &q->base;
@@ -235,11 +254,34 @@ static void entry_expired(struct ktimer4 *entry, const struct ktimer4_expiry *ex
 
 	spin_lock_irqsave(&base->lock, flags);
 	base->wake = KT4_NEVER;
-	base->now = max(base->now, expiry->deadline + expiry->delay + base->offset);
+	if (jumps) {
+		base->now = kt4_queue_now(q);
+		if (q->recheck != KT4_NEVER && q->recheck - base->now > KT4_RECHECK_NS)
+			q->recheck = base->now;
+	} else {
+		base->now = max(base->now, expiry->deadline + expiry->delay + base->offset);
+	}
 	if (!q->shutdown)
 		who = entry_serve(q);
 	spin_unlock_irqrestore(&base->lock, flags);
 	kt4_queue_tell(q, who);
+}
+
+static void entry_expired(struct ktimer4 *entry, const struct ktimer4_expiry *expiry)
+{
+	entry_run(entry, expiry, false);
+}
+
+static void entry_relayed(struct ktimer4 *entry, const struct ktimer4_expiry *expiry)
+{
+	entry_run(entry, expiry, true);
+}
+
+/* The queue now has a clock that jumps. Its entry has never been armed. */
+void kt4_entry_follow_clock(struct kt4_queue *q)
+{
+	q->entry.fn = entry_relayed;
+	kt4_relay_init(&q->relay, q, entry_reroute);
 }
 
 void kt4_entry_init(struct kt4_queue *q)
@@ -259,6 +301,7 @@ void kt4_entry_delete(struct kt4_queue *q)
 	show_counts(q, 0, 0);
 	spin_unlock_irq(&q->base.lock);
 
+	kt4_relay_cancel(&q->relay);
 	kt4_timer_delete(&q->entry, q->home);
 	kt4_timer_wait_callback(&q->entry);
 }

@@ -13,6 +13,7 @@ enum {
 extern const struct kt4_host kt4_machine;
 
 void kt4_entry_init(struct kt4_queue *q);
+void kt4_entry_follow_clock(struct kt4_queue *q);
 void kt4_entry_delete(struct kt4_queue *q);
 void kt4_entry_answer(struct kt4_queue *q);
 unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading);

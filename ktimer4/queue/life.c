@@ -10,6 +10,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "queue/clock.h"
 #include "queue/entry.h"
 #include "queue/life.h"
 #include "queue/mapped_tree.h"
@@ -31,6 +32,8 @@ struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats
 	if (!q)
 		return NULL;
 	q->host = host;
+	q->clock = CLOCK_MONOTONIC;
+	q->now = host->now;
 	kt4_entry_init(q);
 	spin_lock_init(&q->base.lock);
 	kt4_base_init(&q->base, q->home->cpu, stats);
@@ -59,6 +62,26 @@ int kt4_queue_lock_setup(struct kt4_queue *q)
 	return 0;
 }
 
+static int setup_clock(struct kt4_queue *q, clockid_t clock, s64 offset)
+{
+	int err = 0;
+
+	if (clock == CLOCK_MONOTONIC)
+		return 0;
+	spin_lock_irq(&q->base.lock);
+	if (q->shutdown) {
+		err = -ESHUTDOWN;
+	} else if (q->blocked) {
+		err = -EBUSY;
+	} else {
+		kt4_clock_set(q, clock, offset);
+		kt4_entry_follow_clock(q);
+		kt4_plain_follow_clock(q);
+	}
+	spin_unlock_irq(&q->base.lock);
+	return err;
+}
+
 static void setup_apply(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
 {
 	/* A first timer may have got some of its memory, and then failed. */
@@ -81,7 +104,8 @@ static void setup_apply(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slac
 	smp_store_release(&q->flags, flags);
 }
 
-int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
+/* If @flags name a clock, @offset is what the time namespace adds to it. */
+int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack, s64 offset)
 {
 	int err;
 
@@ -95,6 +119,8 @@ int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
 		if (q->set_up || q->nr_slots)
 			err = -EBUSY;
 		else
+			err = setup_clock(q, kt4_clock_for(flags), offset);
+		if (!err)
 			setup_apply(q, flags, max_timers, slack);
 		mutex_unlock(&q->setup_lock);
 	}
@@ -102,7 +128,7 @@ int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack)
 	return err;
 }
 
-/* Put the queue on another clock. Its deadlines keep their values. */
+/* Move the queue to another time namespace. Its deadlines keep their values. */
 void kt4_queue_set_offset(struct kt4_queue *q, s64 offset)
 {
 	struct kt4_visit visit;

@@ -204,12 +204,12 @@ int kt4_plain_query(struct kt4_queue *q, struct ktimer4_request *request)
 	return visit_timer(q, request, timer_query);
 }
 
-/* Describe the event of a fired slot, as of @now. plain_lock keeps it still. */
+/* Describe the event of a fired slot, as of @now. plain_lock keeps its deadline still. */
 void kt4_plain_describe(const struct kt4_slot *slot, s64 now, struct ktimer4_event *event)
 {
 	struct ktimer4_expiry expiry;
 
-	kt4_expiry_fill(&expiry, slot->when & ~KTIMER4_FIRED, slot->period, now);
+	kt4_expiry_fill(&expiry, READ_ONCE(slot->when) & ~KTIMER4_FIRED, slot->period, now);
 	event->id = slot->id;
 	event->cookie = slot->cookie;
 	event->deadline_ns = expiry.deadline;

@@ -15,6 +15,7 @@
 /* Steps in a round, so that none takes much over 10 us. */
 #define EXPIRIES_PER_ROUND	24
 #define ADJUSTS_PER_ROUND	64
+#define SKIPS_PER_EXPIRY	16
 
 /* How many zombies an event that is ready may wait for. */
 #define STALE_STEPS		16
@@ -61,6 +62,7 @@ static void slot_fire(struct kt4_queue *q, struct kt4_slot *slot)
 	this_cpu_inc(q->base.stats->fired);
 	WRITE_ONCE(slot->when, KTIMER4_FIRED | slot->when);
 	q->fired++;
+	q->plain.latest = max(q->plain.latest, q->base.now);
 }
 
 /* Give @slot the deadline @when, or with 0 stop it. Returns whether it was pending. */
@@ -303,6 +305,59 @@ static bool plain_describe(const struct kt4_queue *q, u32 number, struct ktimer4
 	return READ_ONCE(slot->live);
 }
 
+/*
+ * The wall clock may step back. A timer that has fired is then early, or has a key in
+ * the future. Arm it again if so, and return whether it was.
+ */
+static bool wall_check_slot(struct kt4_queue *q, struct kt4_slot *slot)
+{
+	s64 deadline = slot->when & ~KTIMER4_FIRED, key = deadline;
+
+	if (!kt4_when_fired(slot->when))
+		return false;
+	if (slot_heaped(slot))
+		key = max(key, kt4_heap_at(&q->base.heap, slot->pos)->key);
+	if (key <= q->base.now)
+		return false;
+	kt4_slot_set(q, slot, deadline);
+	return true;
+}
+
+/* If the clock has stepped back, check every slot. Any visitor carries on with that. */
+static int wall_check(struct kt4_visit *visit)
+{
+	struct kt4_queue *q = visit->q;
+	int err = 0;
+
+	if (q->base.now < q->plain.latest) {
+		q->plain.unchecked = q->nr_slots;
+		q->base.adjust.next_sample = 0;
+		q->base.adjust.next_slice = 0;
+	}
+	q->plain.latest = q->base.now;
+	while (!err && q->plain.unchecked) {
+		int budget = EXPIRIES_PER_ROUND * SKIPS_PER_EXPIRY;
+
+		for (; budget > 0 && q->plain.unchecked; budget--) {
+			if (wall_check_slot(q, kt4_plain_slot(q, --q->plain.unchecked)))
+				budget -= SKIPS_PER_EXPIRY;
+		}
+		err = kt4_visit_yield(visit);
+	}
+	return err;
+}
+
+static int wall_find_events(struct kt4_visit *visit, struct kt4_errand errand)
+{
+	return wall_check(visit) ?: plain_find_events(visit, errand);
+}
+
+static s64 wall_await(struct kt4_queue *q, u32 number)
+{
+	wall_check_slot(q, kt4_plain_slot(q, number));
+	return plain_await(q, number);
+}
+
 static const struct kt4_kind plain_kind = {
 	.provide = plain_provide,
 	.grow = plain_grow,
@@ -316,6 +371,27 @@ static const struct kt4_kind plain_kind = {
 	.tick_suffices = plain_tick_suffices,
 	.describe = plain_describe,
 };
+
+static const struct kt4_kind wall_kind = {
+	.provide = plain_provide,
+	.grow = plain_grow,
+	.free = plain_free,
+	.prune = plain_prune,
+	.find_events = wall_find_events,
+	.await = wall_await,
+	.due = plain_due,
+	.chores_due = plain_chores_due,
+	.tick = plain_tick,
+	.tick_suffices = plain_tick_suffices,
+	.describe = plain_describe,
+};
+
+/* The queue, which has no timers, has been given a clock. */
+void kt4_plain_follow_clock(struct kt4_queue *q)
+{
+	if (q->clock == CLOCK_REALTIME)
+		q->kind = &wall_kind;
+}
 
 static s64 slot_staleness(const struct kt4_entry *entry)
 {
@@ -333,7 +409,8 @@ static const char *slot_fault(const struct kt4_base *base, const struct kt4_entr
 	const struct kt4_queue *q = container_of(base, struct kt4_queue, base);
 	const struct kt4_slot *slot = slot_of(entry);
 
-	if (slot->when && entry->key > base->now && entry->key != kt4_key_for(slot->when, q->slack))
+	if (kt4_when_armed(slot->when) && entry->key > base->now &&
+	    entry->key != kt4_key_for(slot->when, q->slack))
 		return "a plain key is not its deadline";
 	return slot_heaped(slot) ? NULL : "a slot is in the heap and ready";
 }

@@ -20,6 +20,7 @@ struct kt4_slot {
 #define KT4_SLOTS_PER_PAGE	((u32)(PAGE_SIZE / sizeof(struct kt4_slot)))
 
 void kt4_plain_init(struct kt4_queue *q);
+void kt4_plain_follow_clock(struct kt4_queue *q);
 bool kt4_slot_set(struct kt4_queue *q, struct kt4_slot *slot, s64 when);
 void kt4_plain_promote(struct kt4_queue *q);
 void kt4_plain_finish(struct kt4_visit *visit) __releases(&visit->q->base.lock);

@@ -22,6 +22,9 @@
 #include "schedule/schedule.h"
 #include "tick/tick.h"
 
+/* How long a woken reader has before one more is woken in its place. */
+#define KT4_RECHECK_NS	(200 * NSEC_PER_USEC)
+
 struct kt4_queue;
 struct kt4_visit;
 
@@ -91,6 +94,8 @@ struct kt4_plain {
 	struct kt4_table slots;		/* of struct kt4_slot */
 	struct kt4_table chunks;	/* of the heap */
 	u32 first_free;			/* as kt4_slot.next_free; under plain_lock */
+	s64 latest;			/* no timer has fired at a later time */
+	u32 unchecked;			/* slots, since the clock stepped back */
 };
 
 /* The part that only a mapped queue has. */
@@ -102,10 +107,21 @@ struct kt4_mapped {
 	unsigned long address;		/* of the latest mapping; a hint */
 };
 
+/* Wakes a timer in a per-CPU heap at a time on another clock; see clock.c. */
+struct kt4_relay {
+	struct hrtimer timer;
+	struct kt4_queue *q;
+	void (*arm)(struct kt4_queue *q);
+	s64 expiry;			/* the hrtimer's, or KT4_NEVER */
+	unsigned int home;		/* the CPU for which it was started */
+};
+
 struct kt4_queue {
 	struct kt4_base base;		/* base.wake is what the entry is armed for */
 	const struct kt4_host *host;	/* constant */
 	const struct kt4_kind *kind;	/* changes under setup_lock too */
+	clockid_t clock;		/* likewise; base.offset is its time namespace's */
+	ktime_t (*now)(void);		/* likewise; reads that clock */
 	u32 nr_slots;			/* likewise */
 	bool shutdown;			/* may be read without the lock */
 	unsigned long fired;
@@ -119,6 +135,7 @@ struct kt4_queue {
 
 	struct list_head readers;	/* of struct kt4_waiter; real-time ones first */
 	struct rb_root waiters;		/* the same, by slot number */
+	u32 blocked;			/* how many of both there are */
 	wait_queue_head_t pollers;
 	struct fasync_struct *fasync;
 	struct kt4_guard_hooks *guards;	/* or NULL; set under setup_lock too, before shutdown */
@@ -141,6 +158,7 @@ struct kt4_queue {
 	u32 charged;			/* slots' worth of quota; changes under setup_lock */
 	kuid_t uid;			/* whose quota the slots count against */
 	struct kt4_ready ready;
+	struct kt4_relay relay;		/* the entry's */
 };
 
 static inline u32 kt4_queue_flags(const struct kt4_queue *q)
@@ -157,10 +175,12 @@ static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 /* The time on the queue's clock. */
 static inline s64 kt4_queue_now(const struct kt4_queue *q)
 {
-	return q->host->now() + READ_ONCE(q->base.offset);
+	ktime_t (*now)(void) = READ_ONCE(q->now);
+
+	return now() + READ_ONCE(q->base.offset);
 }
 
-/* The CLOCK_MONOTONIC time, 1 at least, at which the queue's clock shows @time. */
+/* The time, 1 at least, that q->clock shows outside any namespace when ours shows @time. */
 static inline s64 kt4_queue_host_time(const struct kt4_queue *q, s64 time)
 {
 	if (time == KT4_NEVER)

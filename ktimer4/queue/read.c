@@ -2,8 +2,8 @@
 /*
  * Handing out a plain queue's events.
  *
- * Only a holder of plain_lock changes a fired timer. So an event can be copied out
- * first and claimed afterwards, and a bad buffer loses nothing.
+ * Only a holder of plain_lock changes a timer's deadline. So an event can be copied
+ * out first and claimed afterwards, and a bad buffer loses nothing.
  */
 
 #include <linux/sched/signal.h>

@@ -5,6 +5,7 @@
 
 #include "api/sleep.h"
 #include "engine/state.h"
+#include "queue/clock.h"
 #include "queue/entry.h"
 #include "queue/wait.h"
 
@@ -18,19 +19,34 @@ static int may_not_block(s64 until)
 	return signal_pending(current) ? -ERESTARTNOHAND : 0;
 }
 
-/* At a timeout *@until becomes 0, so that the caller looks once more before it gives up. */
-static void block(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 *until,
-		  unsigned int timer_flags)
+/* Returns false if @until has come. */
+static bool nap_on_heap(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 until,
+			unsigned int timer_flags)
 {
 	const struct kt4_nap nap = {
 		.deadline = kt4_queue_host_time(q, waiter->time),
-		.until = kt4_queue_host_time(q, *until),
+		.until = kt4_queue_host_time(q, until),
 		.state = TASK_INTERRUPTIBLE | TASK_FREEZABLE,
 		.flags = timer_flags,
 		.woken = waiter->woken,
 	};
 
-	if (!kt4_nap(&nap))
+	return kt4_nap(&nap);
+}
+
+/* At a timeout *@until becomes 0, so that the caller looks once more before it gives up. */
+static void block(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 *until,
+		  unsigned int timer_flags)
+{
+	bool in_time;
+
+	if (unlikely(kt4_clock_jumps(q))) {
+		kt4_clock_sleep(q, min(waiter->time, *until), waiter->woken);
+		in_time = kt4_queue_now(q) < *until;
+	} else {
+		in_time = nap_on_heap(q, waiter, *until, timer_flags);
+	}
+	if (!in_time)
 		*until = 0;
 }
 
@@ -58,7 +74,7 @@ int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, struct kt4_errand
 		kt4_visit_end(visit);
 		block(q, &reader, until, KT4_INTERNAL);
 		err = kt4_visit_begin(visit, q, true);
-		kt4_reader_remove(&reader);
+		kt4_reader_remove(q, &reader);
 	}
 	return err;
 }

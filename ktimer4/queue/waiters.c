@@ -18,6 +18,12 @@ static void wake(const struct kt4_waiter *waiter)
 	wake_up_process(waiter->task);
 }
 
+static void set_linked(struct kt4_queue *q, struct kt4_waiter *waiter, bool linked)
+{
+	waiter->linked = linked;
+	q->blocked += linked ? 1 : -1;
+}
+
 static struct kt4_waiter *first_reader(struct kt4_queue *q)
 {
 	return list_first_entry_or_null(&q->readers, struct kt4_waiter, link);
@@ -33,16 +39,17 @@ void kt4_reader_add(struct kt4_queue *q, struct kt4_waiter *reader)
 			break;
 	}
 	list_add_tail(&reader->link, &next->link);
-	reader->linked = true;
+	set_linked(q, reader, true);
 	reader->realtime = kt4_wakes_itself();
 	reader->time = KT4_NEVER;
 }
 
-void kt4_reader_remove(struct kt4_waiter *reader)
+void kt4_reader_remove(struct kt4_queue *q, struct kt4_waiter *reader)
 {
-	if (reader->linked)
-		list_del(&reader->link);
-	reader->linked = false;
+	if (!reader->linked)
+		return;
+	list_del(&reader->link);
+	set_linked(q, reader, false);
 }
 
 void kt4_readers_wake_one(struct kt4_queue *q)
@@ -51,7 +58,7 @@ void kt4_readers_wake_one(struct kt4_queue *q)
 
 	if (!reader)
 		return;
-	kt4_reader_remove(reader);
+	kt4_reader_remove(q, reader);
 	wake(reader);
 }
 
@@ -95,14 +102,15 @@ void kt4_waiter_add(struct kt4_queue *q, struct kt4_waiter *waiter)
 	}
 	rb_link_node(&waiter->node, parent, link);
 	rb_insert_color(&waiter->node, &q->waiters);
-	waiter->linked = true;
+	set_linked(q, waiter, true);
 }
 
 void kt4_waiter_remove(struct kt4_queue *q, struct kt4_waiter *waiter)
 {
-	if (waiter->linked)
-		rb_erase(&waiter->node, &q->waiters);
-	waiter->linked = false;
+	if (!waiter->linked)
+		return;
+	rb_erase(&waiter->node, &q->waiters);
+	set_linked(q, waiter, false);
 }
 
 /* The first waiter whose slot number is not below @number. */
@@ -131,6 +139,17 @@ void kt4_waiters_wake(struct kt4_queue *q, u32 number, s64 time)
 		kt4_waiter_remove(q, waiter);
 		wake(waiter);
 	}
+}
+
+/* How many threads of either kind have yet to be woken. */
+int kt4_waiters_count(struct kt4_queue *q)
+{
+	int count;
+
+	spin_lock_irq(&q->base.lock);
+	count = q->blocked;
+	spin_unlock_irq(&q->base.lock);
+	return count;
 }
 
 /* Wake one thread of either kind. Returns false if there is none. */

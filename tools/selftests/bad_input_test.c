@@ -75,7 +75,7 @@ static const struct command commands[] = {
 
 static const struct command setup_command = {
 	CALL(SETUP), ANY,
-	{ FLAGS(setup.flags, KTIMER4_MAPPED),
+	{ FLAGS(setup.flags, KTIMER4_MAPPED | KTIMER4_BOOTTIME | KTIMER4_REALTIME),
 	  ZERO(setup.reserved[0]), ZERO(setup.reserved[1]) }
 };
 

@@ -12,8 +12,9 @@
  * unless KTIMER4_IOC_SETUP makes it mapped before its first timer.
  *
  * Times are signed nanoseconds of CLOCK_MONOTONIC in the opener's time
- * namespace. A past deadline is due now, one below 1 is reported as 1, and
- * KTIMER4_NEVER is pending but never fires. Arithmetic saturates.
+ * namespace, unless KTIMER4_IOC_SETUP chooses another clock. A past deadline is
+ * due now, one below 1 is reported as 1, and KTIMER4_NEVER is pending but never
+ * fires. Arithmetic saturates.
  *
  * Structures have one layout for 32- and 64-bit programs. Any call can fail
  * with EFAULT (bad pointer), EINVAL (unknown flag, or a non-zero field that
@@ -37,6 +38,7 @@
 #define KTIMER4_FEATURE_LIST	(1U << 7)
 #define KTIMER4_FEATURE_TREE	(1U << 8)	/* and ONE_THREAD, DUE_BY, KTIMER4_IOC_TRIM */
 #define KTIMER4_FEATURE_SOCKETS	(1U << 9)	/* KTIMER4_IOC_BIND, KTIMER4_IOC_BOUND */
+#define KTIMER4_FEATURE_CLOCKS	(1U << 10)	/* and KTIMER4_IOC_BLOCKED */
 
 /* ktimer4_setup.flags and ktimer4_info.flags */
 #define KTIMER4_MAPPED		(1U << 0)
@@ -44,6 +46,8 @@
 #define KTIMER4_TAGS		(1U << 3)
 #define KTIMER4_TREE		(1U << 4)
 #define KTIMER4_ONE_THREAD	(1U << 5)
+#define KTIMER4_BOOTTIME	(1U << 6)
+#define KTIMER4_REALTIME	(1U << 7)
 
 /* ktimer4_request.flags */
 #define KTIMER4_RELATIVE	(1U << 0)
@@ -77,9 +81,15 @@ struct ktimer4_info {
  * @slack_ns: 0 for none. A plain queue's timers fire at the next multiple of
  *	this. A mapped queue's are due on time, but it may let the first be this
  *	much overdue before it wakes its program.
- * @flags: 0, or KTIMER4_MAPPED with any of the flags below
+ * @flags: one of the two clocks, if any; and for a mapped queue, KTIMER4_MAPPED with
+ *	any of the other flags below
  * @max_timers: 0 for KTIMER4_DEFAULT_TIMERS, or the limit if that is lower
  * @reserved: zero
+ *
+ * KTIMER4_BOOTTIME or KTIMER4_REALTIME puts all of the queue's times, delays
+ * included, on CLOCK_BOOTTIME or CLOCK_REALTIME in the caller's time namespace. A
+ * deadline that the clock jumps over is due at once. If the clock steps back before a
+ * deadline whose event is still pending, the timer waits for that deadline again.
  *
  * KTIMER4_TAGS lets the kernel read each slot's tag; see &struct ktimer4_slot.
  *
@@ -93,15 +103,16 @@ struct ktimer4_info {
  * Any other thread polls as another process does.
  *
  * KTIMER4_OWNED ties the queue to the calling process. If that process enters
- * another time namespace, the queue takes up its clock at the next ioctl or
- * mmap(). When the last of its mappings goes, as on exit or exec, the queue
+ * another time namespace, the queue takes up its clock at its next ioctl, poll
+ * or mmap(). When the last of its mappings goes, as on exit or exec, the queue
  * is shut down and its memory is freed. Another process that holds the
  * descriptor may poll it and call INFO, OPEN and LIST; anything else gives
  * EPERM. Its poll does none of the queue's work, so it reports POLLIN whenever
  * the owner should fetch, even if no event comes of that.
  *
- * Fails with EBUSY after a first setup or a first timer, E2BIG if @max_timers
- * is above the limit, and EINVAL if @slack_ns is negative.
+ * Fails with EBUSY after a first setup or a first timer, or if it would change the
+ * clock of a blocked call; E2BIG if @max_timers is above the limit; and EINVAL if
+ * @slack_ns is negative or @flags names both clocks.
  */
 struct ktimer4_setup {
 	__s64 slack_ns;
@@ -500,7 +511,8 @@ struct ktimer4_list {
 /*
  * Any queue. SHUTDOWN takes 0, discards all timers and wakes all callers. OPEN
  * takes 0 and returns a close-on-exec descriptor of a new queue, as if the
- * caller had opened the device; it also works after shutdown.
+ * caller had opened the device; it also works after shutdown. BLOCKED takes 0 and
+ * returns how many calls are blocked on the queue, polls aside.
  */
 #define KTIMER4_IOC_INFO	_IOR(KTIMER4_IOC, 0x00, struct ktimer4_info)
 #define KTIMER4_IOC_SETUP	_IOW(KTIMER4_IOC, 0x01, struct ktimer4_setup)
@@ -509,6 +521,7 @@ struct ktimer4_list {
 #define KTIMER4_IOC_SHUTDOWN	_IO(KTIMER4_IOC, 0x04)
 #define KTIMER4_IOC_OPEN	_IO(KTIMER4_IOC, 0x05)
 #define KTIMER4_IOC_LIST	_IOWR(KTIMER4_IOC, 0x06, struct ktimer4_list)
+#define KTIMER4_IOC_BLOCKED	_IO(KTIMER4_IOC, 0x07)
 
 /* Plain queues */
 #define KTIMER4_IOC_CREATE	_IOWR(KTIMER4_IOC, 0x10, struct ktimer4_request)
