@@ -1,20 +1,30 @@
 // SPDX-License-Identifier: MIT
 /*
- * A test of an idle timeout of an hour, which does not wait for the hour and
- * needs no module. The code under test only has to read the time from its queue.
+ * Tests of an idle timeout, and of a thread that sleeps and retries, which wait for no
+ * real time and need no module. The code under test only has to take time from its queue.
  */
 
 #include <err.h>
 #include <ktimer4.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 #define MINUTE	(60 * 1000000000LL)
 #define IDLE	(60 * MINUTE)
+#define TRIES	6
 
 struct session {
 	kt4_id timer;
 	bool expired;
+};
+
+struct client {
+	struct kt4_queue *q;
+	int attempts;
+	atomic_bool gave_up;
 };
 
 static int check(int result)
@@ -46,23 +56,34 @@ static void session_expire(void *q, const struct kt4_event *event)
 	session->expired = true;
 }
 
-/* The test */
-
-static void let_pass(struct kt4_queue *q, int64_t duration)
+/* The server never answers, so this waits a minute, then two, then four. */
+static void *client_connect(void *arg)
 {
-	check(kt4_advance(q, duration));
-	while (check(kt4_dispatch(q, session_expire, q, 0)))
-		;
+	struct client *client = arg;
+
+	for (int64_t pause = MINUTE; ++client->attempts < TRIES; pause *= 2)
+		check(kt4_sleep(client->q, pause));
+	client->gave_up = true;
+	return NULL;
 }
 
-int main(void)
-{
-	const struct kt4_options options = { .flags = KT4_MANUAL_CLOCK };
-	int64_t start = kt4_now();
-	struct session session;
-	struct kt4_queue *q;
+/* The tests */
 
-	check(kt4_open(&q, &options));
+/* Each handler runs at its own deadline, so a timer that it arms is on time too. */
+static void let_pass(struct kt4_queue *q, int64_t duration)
+{
+	int64_t end = kt4_deadline_in(q, duration);
+
+	while (check(kt4_advance_next(q, end))) {
+		while (check(kt4_dispatch(q, session_expire, q, 0)))
+			;
+	}
+}
+
+static void test_session(struct kt4_queue *q)
+{
+	struct session session;
+
 	session_start(q, &session);
 	let_pass(q, 59 * MINUTE);
 	session_touch(q, &session);
@@ -73,9 +94,40 @@ int main(void)
 	let_pass(q, 1);
 	if (!session.expired)
 		errx(1, "the session did not expire");
+	puts("the session expired an hour after its last use");
+}
 
-	printf("the session expired an hour after its last use; the test took %lld us\n",
-	       (long long)(kt4_now() - start) / 1000);
+static void test_client(struct kt4_queue *q)
+{
+	struct client client = { .q = q };
+	int64_t start = kt4_clock(q);
+	struct kt4_usage usage;
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, client_connect, &client))
+		errx(1, "cannot start a thread");
+	while (!client.gave_up) {
+		check(kt4_counts(q, &usage));
+		if (usage.blocked)
+			check(kt4_advance_next(q, KT4_NEVER));
+		else
+			sched_yield();
+	}
+	pthread_join(thread, NULL);
+	printf("the client gave up after %d attempts and %lld minutes\n", client.attempts,
+	       (long long)(kt4_clock(q) - start) / MINUTE);
+}
+
+int main(void)
+{
+	const struct kt4_options options = { .flags = KT4_MANUAL_CLOCK };
+	int64_t start = kt4_now();
+	struct kt4_queue *q;
+
+	check(kt4_open(&q, &options));
+	test_session(q);
+	test_client(q);
+	printf("the tests took %lld us\n", (long long)(kt4_now() - start) / 1000);
 	kt4_close(q);
 	return 0;
 }

@@ -35,6 +35,9 @@ struct backend {
 	int (*wait_fd)(struct kt4_queue *q, uint32_t number, int fd, short events);
 	int (*bind)(struct kt4_queue *q, uint32_t number, int fd);	/* ? */
 	int (*sleep)(struct kt4_queue *q, int64_t deadline);
+	int (*blocked)(struct kt4_queue *q);
+	/* The clock may have jumped. Any thread may call this, even from a signal handler. */
+	void (*clock_jumped)(struct kt4_queue *q);
 	int (*shutdown)(struct kt4_queue *q);
 	/* A forked child has the queue's descriptors and heap memory, but not its mappings. */
 	void (*close)(struct kt4_queue *q, bool forked);
@@ -46,6 +49,7 @@ int kt4__module_open(struct kt4_queue *q, const struct kt4_options *options, con
 		     const struct ktimer4_watchdog *watchdog);
 int kt4__process_open(struct kt4_queue *q, const struct kt4_options *options);
 int kt4__process_advance(struct kt4_queue *q, int64_t duration);
+int kt4__process_advance_next(struct kt4_queue *q, int64_t limit);
 #pragma GCC visibility pop
 
 #endif /* KT4_BACKEND_H */

@@ -39,7 +39,7 @@ void kt4__claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
 	claim_unlock(q, id, tag, when, event);
 }
 
-/* The back end leaves a fired word alone, so the lock is enough to keep it still. */
+/* The back end at most undoes the firing, so the lock is enough to keep the deadline still. */
 static __always_inline bool claim_locked(struct kt4_queue *q, kt4_id id, __u64 when,
 					 struct kt4_event *event)
 {
@@ -50,6 +50,10 @@ static __always_inline bool claim_locked(struct kt4_queue *q, kt4_id id, __u64 w
 		return false;
 	if (slot_when(q, number) != when || tag & TAG_CHAN) {
 		slot_unlock(q, number, tag);
+		return false;
+	}
+	if (when_is_early(q, when)) {
+		kt4__arm_unlock(q, number, tag, when & ~KTIMER4_FIRED);
 		return false;
 	}
 	claim_unlock(q, id, tag, when, event);

@@ -40,7 +40,7 @@ static __always_inline bool claim_fast(struct kt4_queue *q, uint32_t number, __u
 	/* If the swap finds this tag still there, the cookie is its timer's. */
 	__u64 cookie = load(&slot->data);
 
-	if (unlikely(tag & TAG_FLAGS || (solo && load(&slot->when) != when) ||
+	if (unlikely(tag & glance(&q->slow_claims) || (solo && load(&slot->when) != when) ||
 		     !slot_swap(slot, &when, tag, KTIMER4_IDLE, tag, solo)))
 		return false;
 	describe(event, tag | number, cookie, when);
@@ -69,12 +69,6 @@ static inline void cursor_move(struct kt4_queue *q, __u64 cursor, __u64 batch)
 	store(&q->cursor, cursor);
 	if (cursor == batch && q->backend->drained)
 		q->backend->drained(q);
-}
-
-/* Whether this thread may take @q's events, and it has a board to show them on. */
-static inline bool board_is_open(const struct kt4_queue *q)
-{
-	return slot_is_lockless(q, 0, false) || slot_is_lockless(q, 0, true);
 }
 
 /*

@@ -30,12 +30,17 @@ static inline struct syscall_time to_syscall_time(int64_t ns)
 	return (struct syscall_time){ sec > LONG_MAX ? LONG_MAX : sec, ns % NSEC_PER_SEC };
 }
 
-static inline int64_t monotonic_now(void)
+static inline int64_t clock_read(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline int64_t monotonic_now(void)
+{
+	return clock_read(CLOCK_MONOTONIC);
 }
 
 #endif /* KT4_CLOCK_H */

@@ -28,6 +28,7 @@
 
 #include "claim.h"
 #include "fork.h"
+#include "jump.h"
 #include "timer.h"
 
 /* Other threads touch it only under dispatch_lock. */
@@ -292,9 +293,13 @@ int kt4_dispatch_at(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_
 {
 	const struct ktimer4_board *board = q->board;
 
-	if (likely(board_is_open(q) && now_ns < load_acquire(&board->call) &&
-		   load(&board->batch) == load(&q->cursor)))
-		return 0;
+	if (likely(board_is_trusted(q))) {
+		if (likely(now_ns < load_acquire(&board->call) &&
+			   load(&board->batch) == load(&q->cursor)))
+			return 0;
+	} else if (!queue_trusts_board(q)) {
+		kt4__refresh_board(q);
+	}
 	return dispatch(q, handler, arg, MAX(now_ns, 0), 0);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "claim.h"
+#include "jump.h"
 
 static const __u64 no_deadline = KT4_NEVER;
 
@@ -79,12 +80,16 @@ static bool first_is_known(const struct kt4_queue *q)
 
 static noinline int64_t due_slow(struct kt4_queue *q)
 {
+	bool trusted = queue_trusts_board(q);
 	int ret = events_enter(q, false);
 	int64_t first;
 
 	if (ret <= 0 || !queue_limit(q))
 		return ret < 0 ? ret : KT4_NEVER;
-	if (q->solo && !first_is_known(q))
+	if (!trusted && kt4__refresh_board(q))
+		return 1;
+	/* Undoing a firing makes a timer first without a climb. */
+	if (q->solo && !(trusted && first_is_known(q)))
 		find_first(q);
 	first = first_on_board(q);
 	return q->solo ? MIN(first, (int64_t)q->first) : first;
@@ -101,7 +106,7 @@ static __always_inline int64_t due_fast(struct kt4_queue *q, bool solo)
 
 int64_t kt4_due(struct kt4_queue *q)
 {
-	if (unlikely(!board_is_open(q)))
+	if (unlikely(!board_is_trusted(q)))
 		return due_slow(q);
 	return q->solo ? due_fast(q, true) : due_fast(q, false);
 }

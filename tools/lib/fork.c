@@ -65,6 +65,11 @@ int kt4__unforked_map(struct kt4_queue *q)
 	return 0;
 }
 
+struct kt4_queue *kt4__first_queue(void)
+{
+	return queues;
+}
+
 void kt4__unforked_unmap(struct kt4_queue *q)
 {
 	lock(&kt4__process_lock);

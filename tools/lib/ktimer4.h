@@ -18,10 +18,10 @@ extern "C" {
  * takes an id gives -ENOENT if that timer has been deleted. One that needs a system
  * call gives -ENOSYS if a sandbox refuses that.
  *
- * Deadlines are kt4_clock() times, which are kt4_now() times unless the clock
- * is manual. A past one is due now, one below 1 is reported as 1, and KT4_NEVER
- * is pending but never fires. A timer is pending from its arming until its
- * event is taken; a running ticker always is.
+ * Deadlines are kt4_clock() times, which are kt4_now() times unless the queue
+ * was opened on another clock. A past one is due now, one below 1 is reported as 1,
+ * and KT4_NEVER is pending but never fires. A timer is pending from its arming until
+ * its event is taken; a running ticker always is.
  *
  * All calls but the two that close are thread-safe, though a KT4_ONE_THREAD queue
  * refuses most of them to other threads than its owner. What a thread did before it
@@ -40,6 +40,8 @@ extern "C" {
 #define KT4_IN_PROCESS		(1U << 1)
 #define KT4_MANUAL_CLOCK	(1U << 2)
 #define KT4_ONE_THREAD		(1U << 3)
+#define KT4_BOOTTIME		(1U << 4)
+#define KT4_REALTIME		(1U << 5)
 
 /* What kt4_backend() returns */
 #define KT4_BACKEND_MODULE	0
@@ -73,7 +75,11 @@ typedef uint64_t kt4_id;
  * KT4_IN_PROCESS always runs it in this process.
  *
  * KT4_MANUAL_CLOCK runs it in this process, on a clock that starts at one
- * second and that only kt4_advance() moves.
+ * second and that only kt4_advance() and kt4_advance_next() move.
+ *
+ * KT4_BOOTTIME puts it on CLOCK_BOOTTIME, which runs on through a suspend, and
+ * KT4_REALTIME on the wall clock. Every call on the queue then uses that clock, for
+ * durations too. Of these three flags, at most one may be given.
  *
  * KT4_ONE_THREAD gives the queue to the first thread that makes a timer on it, or
  * blocks for an event. That thread's calls take no lock, and timers with equal
@@ -144,6 +150,8 @@ struct kt4_timer {
  * @due: those of @pending whose deadline has passed
  * @slots: how many timers the queue has memory for
  * @max_timers: the most timers that it may hold
+ * @blocked: the calls that are blocked on it and have yet to be woken; a poll of its
+ *	descriptor is not one
  * @reserved: zero
  */
 struct kt4_usage {
@@ -152,7 +160,8 @@ struct kt4_usage {
 	uint32_t due;
 	uint32_t slots;
 	uint32_t max_timers;
-	uint32_t reserved[3];
+	uint32_t blocked;
+	uint32_t reserved[2];
 };
 
 /**
@@ -274,7 +283,8 @@ int64_t kt4_deadline(int64_t duration_ns);
  * kt4_clock() - read a queue's clock
  * @q: the queue
  *
- * Return: the manual clock if the queue has one, or else kt4_now().
+ * Return: the time in nanoseconds on the clock that the queue was opened with, which
+ * by default is kt4_now().
  */
 int64_t kt4_clock(const struct kt4_queue *q);
 
@@ -312,6 +322,22 @@ int64_t kt4_round(int64_t earliest_ns, int64_t latest_ns);
  * Return: 0, -EINVAL (a negative duration) or -EOPNOTSUPP (the clock is real).
  */
 int kt4_advance(struct kt4_queue *q, int64_t duration_ns);
+
+/**
+ * kt4_advance_next() - move a manual clock to the next deadline
+ * @q: a queue that was opened with KT4_MANUAL_CLOCK
+ * @limit_ns: the time at which to stop if no deadline comes by then
+ *
+ * The next deadline is the first that lies ahead, among the queue's timers, its sleeps
+ * and the time limits of its blocked calls. Timers that are due already do not hold the
+ * clock, so take their events first. Otherwise this acts as kt4_advance() does. With no
+ * deadline ahead, a limit of KT4_NEVER leaves the clock where it is, as a past one does.
+ *
+ * It takes time in proportion to the most timers that the queue has held.
+ *
+ * Return: 1 at a deadline, 0 at the limit, or -EOPNOTSUPP (the clock is real).
+ */
+int kt4_advance_next(struct kt4_queue *q, int64_t limit_ns);
 
 /**
  * kt4_strerror() - explain an error, and what to do about it

@@ -8,7 +8,8 @@
 #include "queue.h"
 #include "reserve.h"
 
-#define FEATURES	(KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS)
+#define FEATURES	(KTIMER4_FEATURE_TREE | KTIMER4_FEATURE_OWNED | KTIMER4_FEATURE_TAGS | \
+			 KTIMER4_FEATURE_CLOCKS)
 
 /* The module gives a queue's own process none of these errors, so they are a sandbox's. */
 static int call_error(void)
@@ -115,6 +116,17 @@ static int module_sleep(struct kt4_queue *q, int64_t deadline)
 	return call_cancellably(q, KTIMER4_IOC_SLEEP, &sleep);
 }
 
+static int module_blocked(struct kt4_queue *q)
+{
+	return call(q, KTIMER4_IOC_BLOCKED, 0);
+}
+
+/* The module takes up the caller's time namespace in any call, and this one does no more. */
+static void module_clock_jumped(struct kt4_queue *q)
+{
+	module_blocked(q);
+}
+
 static int module_shutdown(struct kt4_queue *q)
 {
 	return call(q, KTIMER4_IOC_SHUTDOWN, 0);
@@ -139,6 +151,8 @@ static const struct backend module_backend = {
 	.wait_fd = module_wait_fd,
 	.bind = module_bind,
 	.sleep = module_sleep,
+	.blocked = module_blocked,
+	.clock_jumped = module_clock_jumped,
 	.shutdown = module_shutdown,
 	.close = module_close,
 };
@@ -182,6 +196,8 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 	if ((info.features & FEATURES) != FEATURES)
 		return -EPROTO;
 
+	if (q->clock != CLOCK_MONOTONIC)
+		setup.flags |= q->clock == CLOCK_REALTIME ? KTIMER4_REALTIME : KTIMER4_BOOTTIME;
 	if (!watchdog)
 		setup.flags |= KTIMER4_TREE | (q->solo ? KTIMER4_ONE_THREAD : 0);
 	err = call(q, KTIMER4_IOC_SETUP, (uintptr_t)&setup) ?:

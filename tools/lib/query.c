@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Looking at timers without changing them. */
 
+#include <sys/param.h>
+
 #include "queue.h"
 
 static void describe_timer(const struct kt4_queue *q, uint32_t number, __u64 tag,
@@ -107,9 +109,9 @@ static int count_timer(void *arg, const struct kt4_timer *timer)
 int kt4_counts(struct kt4_queue *q, struct kt4_usage *usage)
 {
 	struct tally tally = { usage, queue_clock(q) };
-	int err;
+	int err, blocked = queue_error(q) ? 0 : q->backend->blocked(q);
 
-	*usage = (struct kt4_usage){ .max_timers = q->max_timers };
+	*usage = (struct kt4_usage){ .max_timers = q->max_timers, .blocked = MAX(blocked, 0) };
 	err = kt4_for_each(q, count_timer, &tally);
 	usage->slots = queue_error(q) == -ESHUTDOWN ? last_limit(q) : queue_limit(q);
 	usage->slots -= load(&q->gone);

@@ -6,15 +6,18 @@
 #include <string.h>
 
 #include "fork.h"
+#include "jump.h"
 
 #define IN_PROCESS_FLAGS	(KT4_IN_PROCESS | KT4_MANUAL_CLOCK)
+#define CLOCK_FLAGS		(KT4_MANUAL_CLOCK | KT4_BOOTTIME | KT4_REALTIME)
+#define ALL_FLAGS		(KT4_FALLBACK | KT4_ONE_THREAD | IN_PROCESS_FLAGS | CLOCK_FLAGS)
 
 static const struct kt4_options defaults;
 
 static bool options_are_valid(const struct kt4_options *options)
 {
-	return options->slack_ns >= 0 &&
-	       !(options->flags & ~(uint64_t)(KT4_FALLBACK | KT4_ONE_THREAD | IN_PROCESS_FLAGS)) &&
+	return options->slack_ns >= 0 && !(options->flags & ~(uint64_t)ALL_FLAGS) &&
+	       __builtin_popcount(options->flags & CLOCK_FLAGS) <= 1 &&
 	       !memcmp(options->reserved, defaults.reserved, sizeof(defaults.reserved));
 }
 
@@ -59,9 +62,14 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 	memset(q, 0, sizeof(*q));
 	q->solo = options->flags & KT4_ONE_THREAD;
 	q->calls = q->solo ? kt4__solo_calls : kt4__shared_calls;
+	q->clock = options->flags & KT4_REALTIME ? CLOCK_REALTIME :
+		   options->flags & KT4_BOOTTIME ? CLOCK_BOOTTIME : CLOCK_MONOTONIC;
+	q->slow_claims = q->clock == CLOCK_REALTIME ? ~0ULL : TAG_FLAGS;
 
 	/* open() and close() are cancellation points. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	/* Earlier jumps are not this queue's concern. */
+	kt4__look_for_jump(q->clock);
 	err = open_backend(q, options, via, watchdog);
 	if (!err) {
 		err = kt4__unforked_map(q);
@@ -109,14 +117,17 @@ int kt4_shutdown(struct kt4_queue *q)
 void kt4_close(struct kt4_queue *q)
 {
 	int cancel_state;
+	bool forked;
 
 	if (!q)
 		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	/* For those who hold a copy of the descriptor. */
 	kt4_shutdown(q);
-	q->backend->close(q, !q->own->open);
+	forked = !q->own->open;
+	/* First, so that no other thread tells it of a jump. */
 	kt4__unforked_unmap(q);
+	q->backend->close(q, forked);
 	free(q->trim);
 	free(q);
 	pthread_setcancelstate(cancel_state, NULL);

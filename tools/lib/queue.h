@@ -51,6 +51,7 @@ struct stripe {
 struct unforked {
 	uint32_t limit;			/* slots that exist; 0 after shutdown */
 	uint32_t lockless_limit;	/* the same, or 0 if solo or if every call must lock */
+	uint32_t trusted_limit[2];	/* those two, by solo, or 0 if the board is not trusted */
 	void *owner;			/* of a solo queue; changes under grow_lock */
 	bool open;
 	bool shutdown;
@@ -84,6 +85,8 @@ struct kt4_queue {
 	__u64 *leaves;			/* the tree's lowest level */
 	struct unforked *own;
 	uint64_t number_mask;		/* the bits of an id that number its slot */
+	__aligned_u64 slow_claims;	/* a tag with any of these bits is claimed under its lock */
+	clockid_t clock;
 	bool solo;
 
 	/* If solo. */
@@ -189,7 +192,7 @@ static inline int queue_enter(struct kt4_queue *q)
 
 static inline int64_t queue_clock(const struct kt4_queue *q)
 {
-	return (int64_t)load_acquire(&q->manual_clock) ?: monotonic_now();
+	return (int64_t)load_acquire(&q->manual_clock) ?: clock_read(q->clock);
 }
 
 /* Pairs with queue_set_limit(). */
@@ -208,11 +211,39 @@ static __always_inline bool slot_is_lockless(const struct kt4_queue *q, uint32_t
 	return glance(&own->owner) == __builtin_thread_pointer() && number < glance(&own->limit);
 }
 
+/*
+ * What the board shows holds only while the clock does not go back. If it may, each
+ * event, and each of the board's times, is checked against the clock.
+ */
+static inline bool queue_trusts_board(const struct kt4_queue *q)
+{
+	return load(&q->slow_claims) == TAG_FLAGS;
+}
+
+static inline void queue_distrust_board(struct kt4_queue *q)
+{
+	store(&q->slow_claims, ~0ULL);
+	store(&q->own->trusted_limit[false], 0);
+	store(&q->own->trusted_limit[true], 0);
+}
+
+/* Whether this thread may take @q's events, and go by what a board shows. */
+static inline bool board_is_trusted(const struct kt4_queue *q)
+{
+	const struct unforked *own = q->own;
+
+	return glance(&own->trusted_limit[false]) ||
+	       (glance(&own->owner) == __builtin_thread_pointer() &&
+		glance(&own->trusted_limit[true]));
+}
+
 /* Under grow_lock. ThreadSanitizer is told only of the order that locks make. */
 static inline void queue_set_limit(struct kt4_queue *q, uint32_t limit)
 {
 	store_seq_cst(&q->own->lockless_limit, q->solo || tsan_present() ? 0 : limit);
 	store_seq_cst(&q->own->limit, limit);
+	if (queue_trusts_board(q) && (q->solo || !tsan_present()))
+		store_seq_cst(&q->own->trusted_limit[q->solo], limit);
 }
 
 static inline uint32_t id_number(const struct kt4_queue *q, kt4_id id)
@@ -335,10 +366,19 @@ static inline __u64 slot_when(const struct kt4_queue *q, uint32_t number)
 	return when == KTIMER4_DEAD ? (__u64)load(&q->slots[number].key) : when;
 }
 
+/* Whether the clock has gone back to before the deadline of the fired word @when. */
+static inline bool when_is_early(const struct kt4_queue *q, __u64 when)
+{
+	return unlikely(!queue_trusts_board(q)) &&
+	       (int64_t)(when & ~KTIMER4_FIRED) > queue_clock(q);
+}
+
 /* Whether a slot's word stands for an event, which the back end may not have noticed yet. */
 static inline bool when_is_due(const struct kt4_queue *q, __u64 when)
 {
-	return kt4_when_fired(when) || (kt4_when_armed(when) && (int64_t)when <= queue_clock(q));
+	if (kt4_when_fired(when))
+		return !when_is_early(q, when);
+	return kt4_when_armed(when) && (int64_t)when <= queue_clock(q);
 }
 
 #endif /* KT4_QUEUE_H */

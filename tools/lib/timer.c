@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "climb.h"
+#include "jump.h"
 #include "slots.h"
 #include "timer.h"
 
@@ -83,10 +84,10 @@ static bool waiters_would_miss(__u64 old, __u64 when)
 	return old == KTIMER4_IDLE || when < old;
 }
 
-int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t deadline)
+/* Arm a slot so that it counts in the tree at @time. */
+static __always_inline int arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag,
+				      int64_t deadline, int64_t time)
 {
-	/* Otherwise a timer that is armed in the past again and again would starve the rest. */
-	int64_t time = MAX(deadline, load(&q->board->floor));
 	bool late = time != deadline;
 	int err = 0, ret;
 	__u64 old;
@@ -107,6 +108,34 @@ int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t dea
 	ret = q->solo ? cover(q, q->board, number, number, time, old, true) :
 			cover(q, q->board, number, number, time, old, false);
 	return err ?: ret;
+}
+
+/* At the floor, or a timer that is armed in the past again and again would starve the rest. */
+static noinline int arm_late(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t deadline,
+			     int64_t floor)
+{
+	int ret;
+
+	/* If the clock has gone back, a sync lowers the floor. */
+	if (unlikely(!queue_trusts_board(q)) && floor > queue_clock(q)) {
+		slot_sync(q, number);
+		floor = MAX(deadline, load(&q->board->floor));
+	}
+	ret = arm_unlock(q, number, tag, deadline, floor);
+
+	/* Or a visit has lowered it meanwhile, and may have missed this slot. */
+	if (unlikely(load_seq_cst(&q->board->floor) < floor) && !(tag & TAG_CHAN) && ret >= 0)
+		return cover(q, q->board, number, number, deadline, ret, q->solo);
+	return ret;
+}
+
+int kt4__arm_unlock(struct kt4_queue *q, uint32_t number, __u64 tag, int64_t deadline)
+{
+	int64_t floor = load(&q->board->floor);
+
+	if (unlikely(deadline < floor))
+		return arm_late(q, number, tag, deadline, floor);
+	return arm_unlock(q, number, tag, deadline, deadline);
 }
 
 static noinline int reset_slow(struct kt4_queue *q, kt4_id id, int64_t deadline, int64_t period)
@@ -241,7 +270,7 @@ int kt4_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline_ns, kt4_id 
 
 int kt4_after(struct kt4_queue *q, int64_t duration_ns, uint64_t cookie)
 {
-	int64_t deadline = time_add(queue_clock(q), duration_ns);
+	int64_t deadline = time_add(queue_clock_watch(q), duration_ns);
 	kt4_id id;
 
 	return start_slow(q, cookie, deadline, &id, TAG_ONCE);

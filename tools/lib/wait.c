@@ -8,6 +8,7 @@
 
 #include "claim.h"
 #include "slots.h"
+#include "timer.h"
 
 struct waiter {
 	struct kt4_queue *q;
@@ -81,6 +82,15 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
 		}
 		if (!ret)
 			break;
+		/* The clock has gone back, and the back end would take the word for due. */
+		if (unlikely(kt4_when_fired(when))) {
+			kt4__arm_unlock(q, w.number, w.tag, when & ~KTIMER4_FIRED);
+			ret = slot_lock(q, id, &w.tag);
+			if (ret)
+				return ret;
+			ret = 1;
+			continue;
+		}
 		join_and_unlock(&w);
 		pthread_cleanup_push(on_cancel, &w);
 		ret = q->backend->wait(q, w.number, until_ns);

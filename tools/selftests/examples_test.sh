@@ -144,6 +144,7 @@ test_manual_clock_needs_no_module() {
 	hide /dev /sys
 	exits 0 $examples/manual_clock
 	mentions "expired an hour after its last use"
+	mentions "gave up after 6 attempts and 31 minutes"
 }
 
 # fired_once_each PREFIX

@@ -34,7 +34,7 @@ TEST(unknown_options_are_refused)
 		options.reserved[i] = 1;
 		ASSERT_EQ(-EINVAL, kt4_open(&q, &options));
 	}
-	for (uint64_t flag = KT4_ONE_THREAD << 1; flag; flag <<= 1)
+	for (uint64_t flag = KT4_REALTIME << 1; flag; flag <<= 1)
 		ASSERT_EQ(-EINVAL, kt4_open(&q, &(struct kt4_options){ .flags = flag }));
 }
 

@@ -25,7 +25,7 @@ static int set_timer(int fd, int64_t time)
 
 int kt4__alarm_open(struct alarm *alarm, clockid_t clock)
 {
-	*alarm = (struct alarm){ timerfd_create(clock, TFD_CLOEXEC), KT4_NEVER };
+	*alarm = (struct alarm){ .fd = timerfd_create(clock, TFD_CLOEXEC), .time = KT4_NEVER };
 	if (alarm->fd >= 0)
 		return 0;
 	return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ENOSYS;
@@ -50,8 +50,10 @@ int kt4__alarm_ring(const struct alarm *alarm)
 
 int kt4__alarm_set(struct alarm *alarm, int64_t time)
 {
-	int err = time ? set_timer(alarm->fd, time) : kt4__alarm_ring(alarm);
+	int err;
 
+	store(&alarm->doubted, false);
+	err = time ? set_timer(alarm->fd, time) : kt4__alarm_ring(alarm);
 	if (!err)
 		alarm->time = time;
 	else if (time && !kt4__alarm_ring(alarm))

@@ -3,13 +3,23 @@
 #ifndef KT4_ALARM_H
 #define KT4_ALARM_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
+
+#include "atomic.h"
 
 struct alarm {
 	int fd;
 	int64_t time;		/* 0 if it was rung, or KT4_NEVER */
+	bool doubted;		/* the clock has jumped since, so it may not ring at @time */
 };
+
+/* Any thread may call this. */
+static inline void alarm_doubt(struct alarm *alarm)
+{
+	store_seq_cst(&alarm->doubted, true);
+}
 
 #pragma GCC visibility push(hidden)
 /* These return 0 or a negative errno, which is -ENOSYS if a sandbox refuses the call. */

@@ -40,7 +40,7 @@ struct bell *kt4__bell_join(struct bells *bells, int64_t time, int64_t now)
 	if (!bell)
 		return NULL;
 	bell->listeners++;
-	if ((bell->alarm.time > now && bell->alarm.time <= time) ||
+	if ((bell->alarm.time > now && bell->alarm.time <= time && !load(&bell->alarm.doubted)) ||
 	    !kt4__alarm_set(&bell->alarm, time))
 		return bell;
 	kt4__bell_leave(bells, bell);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* An in-process queue's life, and changes to its slots and its clock. */
+/* An in-process queue's life, and changes to its slots. */
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "process.h"
@@ -86,33 +85,35 @@ static int process_watched(const struct kt4_queue *q)
 	return err;
 }
 
-/* Wake all who meant to wake by @now. */
-static int wake_all(struct process *p, int64_t now)
-{
-	int err = 0;
-
-	for (int i = 0; i < NR_LISTS; i++) {
-		for (struct sleeper *sleeper = NULL; (sleeper = next_on(p, i, sleeper));) {
-			if (sleeper->wake_at <= now)
-				err = kt4__sleeper_wake(sleeper) ?: err;
-		}
-	}
-	return err;
-}
-
-int kt4__process_advance(struct kt4_queue *q, int64_t duration)
+/* A reader in a seat is not marked as woken, so on a manual clock its events must tell. */
+static int process_blocked(struct kt4_queue *q)
 {
 	struct process *p = q->process;
-	int64_t now;
-	int err;
+	int count = 0, lists = NR_LISTS;
 
 	lock(&p->lock);
-	now = MIN(time_add(q->manual_clock, duration), KT4_NEVER - 1);
-	store_release(&q->manual_clock, now);
-	err = wake_all(p, now);
-	err = kt4__readers_tell(p, now) ?: err;
+	if (q->manual_clock && kt4__readers_due(p) <= (int64_t)q->manual_clock)
+		lists = SEATED;
+	for (int i = 0; i < lists; i++) {
+		for (struct sleeper *sleeper = NULL; (sleeper = next_on(p, i, sleeper));)
+			count += sleeper->wake_at != 0;
+	}
 	unlock(&p->lock);
-	return err;
+	return count;
+}
+
+/* This may not lock, so it has the program fetch, which sets the descriptor again. */
+static void process_clock_jumped(struct kt4_queue *q)
+{
+	struct process *p = q->process;
+
+	alarm_doubt(&p->bells.first.alarm);
+	alarm_doubt(&p->alarm);
+	if (load_acquire(&p->watched)) {
+		kt4__alarm_ring(&p->alarm);
+		/* Another thread may have set it just before that. */
+		alarm_doubt(&p->alarm);
+	}
 }
 
 static int process_shutdown(struct kt4_queue *q)
@@ -123,7 +124,7 @@ static int process_shutdown(struct kt4_queue *q)
 	lock(&p->lock);
 	if (!p->shutdown) {
 		p->shutdown = true;
-		err = wake_all(p, KT4_NEVER);
+		err = kt4__sleepers_wake(p, KT4_NEVER);
 		err = kt4__alarm_ring(&p->alarm) ?: err;
 	}
 	unlock(&p->lock);
@@ -153,6 +154,8 @@ static const struct backend process_backend = {
 	.wait = kt4__process_wait,
 	.wait_fd = kt4__process_wait_fd,
 	.sleep = kt4__process_sleep,
+	.blocked = process_blocked,
+	.clock_jumped = process_clock_jumped,
 	.shutdown = process_shutdown,
 	.close = process_close,
 };
@@ -193,7 +196,7 @@ int kt4__process_open(struct kt4_queue *q, const struct kt4_options *options)
 	err = kt4__memory_map(q);
 	if (err)
 		goto free_process;
-	err = open_alarms(p, CLOCK_MONOTONIC);
+	err = open_alarms(p, q->clock);
 	if (err)
 		goto unmap;
 

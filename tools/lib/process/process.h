@@ -5,6 +5,7 @@
  * one should. Each file uses only those after it:
  *
  *	process.c	the queue's life, and changes to it
+ *	manual.c	moving a manual clock
  *	reader.c	fetching events, and keeping the descriptor true
  *	waiter.c	waiting for one slot, or for a time
  *	sleeper.c	blocking, signals and cancellation
@@ -65,10 +66,12 @@ struct sleeper {
 	int64_t wake_at;	/* 0 once it has been woken */
 	uint32_t number;	/* of the slot that it waits for */
 
-	/* It sleeps in ppoll() on @polled and a bell, or else on the futex @woken. */
+	/* It sleeps in ppoll() on @polled, a bell or both, or else on the futex @woken. */
+	bool in_poll;
 	struct pollfd *polled;
 	bool needs_no_bell;	/* since @polled says all that it needs to know */
 	struct bell *bell;
+	bool bell_rang;
 	uint32_t woken;
 
 	bool holds_signals;
@@ -113,6 +116,8 @@ static inline void schedule_unlock(struct process *p)
 int kt4__process_fetch(struct kt4_queue *q, int64_t until);
 int kt4__process_fetch_due(struct kt4_queue *q, int64_t due_by);
 void kt4__process_drained(struct kt4_queue *q);
+/* Locked: when the program should next fetch. */
+int64_t kt4__readers_due(const struct process *p);
 /* Locked: tell the descriptor and the readers what the schedule last published. */
 int kt4__readers_tell(struct process *p, int64_t now);
 
@@ -126,6 +131,8 @@ int kt4__waiters_tell(struct process *p, uint32_t number, int64_t now);
 int kt4__sleeper_block(struct sleeper *sleeper, unsigned int list);
 /* Locked: have it check again. */
 int kt4__sleeper_wake(struct sleeper *sleeper);
+/* Locked: wake all who meant to wake by @now. */
+int kt4__sleepers_wake(struct process *p, int64_t now);
 /* Keep signals for its next sleep, which they then end. */
 void kt4__sleeper_hold_signals(struct sleeper *sleeper);
 

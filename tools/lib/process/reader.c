@@ -14,6 +14,7 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
+#include "jump.h"
 #include "process.h"
 
 #define SEATS		2
@@ -27,6 +28,11 @@ static int64_t next_time(const struct process *p)
 	int64_t due = kt4_schedule_due(&p->schedule), sweep = kt4_schedule_sweep_due(&p->schedule);
 
 	return MIN(MIN(due, sweep), p->ready.count ? p->ready_due : KT4_NEVER);
+}
+
+int64_t kt4__readers_due(const struct process *p)
+{
+	return next_time(p);
 }
 
 /* A manual clock may never get any further than the deadline. */
@@ -58,7 +64,7 @@ static int set_descriptor(struct process *p, int64_t now, bool new_edge)
 	if (!new_edge && (p->ready.count || time <= now) && p->alarm.time <= MAX(time, now))
 		return 0;
 	time = time <= now ? 0 : p->q->manual_clock ? KT4_NEVER : time;
-	if (time && time == p->alarm.time)
+	if (time && time == p->alarm.time && !load(&p->alarm.doubted))
 		return 0;
 	err = kt4__alarm_set(&p->alarm, time);
 	/* The timerfd's own lock orders this, if we have undone the ringing of a shutdown. */
@@ -123,8 +129,11 @@ int kt4__process_fetch_due(struct kt4_queue *q, int64_t due_by)
 	int64_t now;
 
 	schedule_lock(p);
-	now = queue_clock(q);
+	now = queue_clock_watch(q);
 	count = visit(p, due_by, NULL, &now);
+	/* The descriptor may have rung before the clock went back. */
+	if (!count && !queue_trusts_board(q))
+		alarm_doubt(&p->alarm);
 	err = tell(p, now, !count);
 	schedule_unlock(p);
 	return queue_error(q) ?: count ?: err;
@@ -195,6 +204,8 @@ static int check_events(struct sleeper *reader, int64_t *now)
 
 	if (!reader->polled && (p->seated < SEATS || thread_is_real_time()))
 		take_seat((struct reader *)reader);
+	else if (reader->polled && reader->polled->revents)
+		alarm_doubt(&p->alarm);
 	ret = tell(p, *now, true);
 	reader->wake_at = reader->until;
 	if (reader->polled && p->preempt_rt)

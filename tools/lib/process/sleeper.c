@@ -21,11 +21,24 @@ int kt4__sleeper_wake(struct sleeper *sleeper)
 	if (!sleeper->wake_at)
 		return 0;
 	sleeper->wake_at = 0;
-	if (sleeper->polled)
+	if (sleeper->in_poll)
 		return bell && bell->alarm.time ? kt4__alarm_set(&bell->alarm, 0) : 0;
 	store(&sleeper->woken, true);
 	kt4__futex_wake(&sleeper->woken);
 	return 0;
+}
+
+int kt4__sleepers_wake(struct process *p, int64_t now)
+{
+	int err = 0;
+
+	for (int i = 0; i < NR_LISTS; i++) {
+		for (struct sleeper *sleeper = NULL; (sleeper = next_on(p, i, sleeper));) {
+			if (sleeper->wake_at <= now)
+				err = kt4__sleeper_wake(sleeper) ?: err;
+		}
+	}
+	return err;
 }
 
 void kt4__sleeper_hold_signals(struct sleeper *sleeper)
@@ -60,19 +73,28 @@ static int poll_for(const struct sleeper *sleeper, struct pollfd *fds, long coun
 	return errno == EINTR || errno == ENOMEM ? -errno : -ENOSYS;
 }
 
+static bool wants_bell(const struct sleeper *sleeper)
+{
+	return sleeper->polled ? !sleeper->needs_no_bell : sleeper->in_poll;
+}
+
 static int sleep_in_poll(struct sleeper *sleeper, int64_t until, int64_t now)
 {
-	struct pollfd fds[] = { *sleeper->polled, { .events = POLLIN } };
+	struct pollfd fds[] = { { .fd = -1 }, { .events = POLLIN } };
 	/* Even on PREEMPT_RT, the interrupt itself ends a real-time thread's timeout. */
 	int64_t duration = sleeper->p->preempt_rt && until != KT4_NEVER ? until - now : KT4_NEVER;
 	int err;
 
+	if (sleeper->polled)
+		fds[0] = *sleeper->polled;
 	if (sleeper->bell)
 		fds[1].fd = sleeper->bell->alarm.fd;
-	else if (!sleeper->needs_no_bell)
+	else if (wants_bell(sleeper))
 		duration = MIN(until - now, NAP_NS);
 	err = poll_for(sleeper, fds, sleeper->bell ? 2 : 1, duration);
-	sleeper->polled->revents = fds[0].revents;
+	if (sleeper->polled)
+		sleeper->polled->revents = fds[0].revents;
+	sleeper->bell_rang = fds[1].revents;
 	return err;
 }
 
@@ -81,7 +103,7 @@ static noinline int sleep_cancellably(struct sleeper *sleeper, int64_t until, in
 {
 	int type, err = 0;
 
-	if (sleeper->polled) {
+	if (sleeper->in_poll) {
 		kt4__sleeper_hold_signals(sleeper);
 	} else if (sleeper->holds_signals) {
 		err = poll_for(sleeper, NULL, 0, 0);
@@ -91,8 +113,8 @@ static noinline int sleep_cancellably(struct sleeper *sleeper, int64_t until, in
 		return err;
 
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
-	err = sleeper->polled ? sleep_in_poll(sleeper, until, now) :
-				kt4__futex_wait(&sleeper->woken, false, until);
+	err = sleeper->in_poll ? sleep_in_poll(sleeper, until, now) :
+				 kt4__futex_wait(&sleeper->woken, false, until);
 	pthread_setcanceltype(type, NULL);
 	return err;
 }
@@ -100,8 +122,13 @@ static noinline int sleep_cancellably(struct sleeper *sleeper, int64_t until, in
 static void lock_after_sleep(struct sleeper *sleeper)
 {
 	lock(&sleeper->p->lock);
-	if (sleeper->bell)
-		kt4__bell_leave(&sleeper->p->bells, sleeper->bell);
+	if (!sleeper->bell)
+		return;
+	/* It stays rung even if the clock goes back. */
+	if (sleeper->bell_rang)
+		sleeper->bell->alarm.time = 0;
+	kt4__bell_leave(&sleeper->p->bells, sleeper->bell);
+	sleeper->bell_rang = false;
 	sleeper->bell = NULL;
 }
 
@@ -129,7 +156,10 @@ static int doze(struct sleeper *sleeper, int64_t now)
 	int64_t until = p->q->manual_clock ? KT4_NEVER : sleeper->wake_at;
 	int err;
 
-	if (sleeper->polled && !sleeper->needs_no_bell)
+	/* A futex's time limit is on the monotonic clock. */
+	sleeper->in_poll = sleeper->polled ||
+			   (until != KT4_NEVER && p->q->clock != CLOCK_MONOTONIC);
+	if (wants_bell(sleeper))
 		sleeper->bell = kt4__bell_join(&p->bells, until, now);
 	store(&sleeper->woken, false);
 	unlock(&p->lock);
