@@ -31,6 +31,13 @@ static uint64_t field(const char *text, const char *label)
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
+static const char *clock_name(const char *info)
+{
+	if (strstr(info, "\nktimer4-clock:\tboottime"))
+		return "boottime";
+	return strstr(info, "\nktimer4-clock:\trealtime") ? "realtime" : "monotonic";
+}
+
 static bool read_queue(const char *process, const char *fd, struct queue *queue)
 {
 	char name[sizeof("fdinfo/") + NAME_MAX];
@@ -42,6 +49,7 @@ static bool read_queue(const char *process, const char *fd, struct queue *queue)
 		return false;
 	*queue = (struct queue){
 		.id = field(info, "\nktimer4-id:"),
+		.clock = clock_name(info),
 		.mapped = strstr(info, "\nktimer4-kind:\tmapped"),
 		.shutdown = field(info, "\nktimer4-shutdown:"),
 		.counted = strstr(info, "\nktimer4-timers:"),

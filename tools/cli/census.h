@@ -16,6 +16,7 @@ struct holder {
 
 struct queue {
 	uint64_t id;
+	const char *clock;	/* its name */
 	bool mapped, shutdown;
 	bool counted;		/* false if mapped without tags: only its program knows */
 	uint64_t timers;	/* if not counted, those that are armed */

@@ -23,6 +23,7 @@ struct invocation {
 	char **operands;
 	int operand_count;
 	uint64_t reports;	/* --count, or UINT64_MAX */
+	uint64_t clock;		/* --clock, as a flag of kt4_options */
 	bool json;
 };
 

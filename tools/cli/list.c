@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * The list command.  A row sums the queues of one kind that the same processes
- * hold, so a leak of queues stands out as a leak of timers does, and a shared
- * queue is counted once.
+ * The list command.  A row sums the queues of one kind and clock that the same
+ * processes hold, so a leak of queues stands out as a leak of timers does, and a
+ * shared queue is counted once.
  */
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "census.h"
 #include "inspect.h"
@@ -31,7 +32,8 @@ static int by_holders(const void *a, const void *b)
 
 	for (size_t i = 0; !order && i < x->holder_count; i++)
 		order = compare(x->holders[i].pid, y->holders[i].pid);
-	return order ?: compare(x->mapped, y->mapped) ?: compare(x->counted, y->counted);
+	return order ?: compare(x->mapped, y->mapped) ?: compare(x->counted, y->counted) ?:
+	       strcmp(x->clock, y->clock);
 }
 
 /* Where the timers are not counted, the slots are the most that there have been. */
@@ -64,7 +66,7 @@ static void print_row(const struct row *row)
 {
 	const struct queue *sum = &row->sum;
 
-	printf("%-6s %6zu ", kind(sum), row->queues);
+	printf("%-6s %-9s %6zu ", kind(sum), sum->clock, row->queues);
 	if (sum->counted)
 		printf("%9" PRIu64, sum->timers);
 	else
@@ -75,7 +77,7 @@ static void print_row(const struct row *row)
 		const struct holder *holder = &sum->holders[i];
 
 		if (i)
-			printf("%-54s", "  shared with");
+			printf("%-64s", "  shared with");
 		printf(" %7d %6u ", holder->pid, holder->uid);
 		put_text(stdout, holder->command);
 		putchar('\n');
@@ -113,8 +115,8 @@ static void print_table(struct census *census)
 	qsort(rows, count, sizeof(*rows), heaviest_first);
 
 	if (count)
-		printf("%-6s %6s %9s %9s %9s %10s %7s %6s %s\n", "KIND", "QUEUES", "TIMERS",
-		       "SLOTS", "ARMED", "FIRED", "PID", "UID", "COMMAND");
+		printf("%-6s %-9s %6s %9s %9s %9s %10s %7s %6s %s\n", "KIND", "CLOCK", "QUEUES",
+		       "TIMERS", "SLOTS", "ARMED", "FIRED", "PID", "UID", "COMMAND");
 	else
 		puts("Found no open queue.");
 	for (size_t i = 0; i < count; i++)
@@ -129,7 +131,8 @@ static void print_table(struct census *census)
 
 static void print_json_queue(const struct queue *queue)
 {
-	printf("{\"id\":%" PRIu64 ",\"kind\":\"%s\",", queue->id, kind(queue));
+	printf("{\"id\":%" PRIu64 ",\"clock\":\"%s\",\"kind\":\"%s\",", queue->id, queue->clock,
+	       kind(queue));
 	if (queue->counted)
 		printf("\"timers\":%" PRIu64, queue->timers);
 	else

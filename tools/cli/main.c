@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <ktimer4.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,18 +17,19 @@ static const struct command {
 	const char *name, *synopsis, *summary;
 	enum status (*run)(void);
 	int least, most;
-	bool repeats;
+	bool repeats, runs_timers;
 } commands[] = {
-	{ "sleep", "sleep DURATION", "sleep for that long", run_sleep, 1, 1, false },
+	{ "sleep", "sleep DURATION", "sleep for that long", run_sleep, 1, 1, false, true },
 	{ "after", "after DURATION...", "report each timer as it fires",
-	  run_after, 1, INT_MAX, false },
-	{ "tick", "tick PERIOD", "report every tick, and those missed", run_tick, 1, 1, true },
+	  run_after, 1, INT_MAX, false, true },
+	{ "tick", "tick PERIOD", "report every tick, and those missed",
+	  run_tick, 1, 1, true, true },
 	{ "stat", "stat [INTERVAL]", "show the heaps and lateness; with INTERVAL, rates",
-	  run_stat, 0, 1, true },
+	  run_stat, 0, 1, true, false },
 	{ "list", "list [PID]", "show who holds how many timers; with PID, each timer",
-	  run_list, 0, 1, false },
+	  run_list, 0, 1, false, false },
 	{ "doctor", "doctor", "check the installation, and say how to fix it",
-	  run_doctor, 0, 0, false },
+	  run_doctor, 0, 0, false, false },
 };
 
 static void show_help(void)
@@ -36,6 +38,7 @@ static void show_help(void)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-19s%s\n", commands[i].synopsis, commands[i].summary);
 	puts("\nOptions:\n"
+	     "  -c, --clock NAME   run timers on monotonic (the default), boottime or realtime\n"
 	     "  -n, --count N      end tick or stat INTERVAL after N reports\n"
 	     "  -j, --json         print one JSON object a line\n"
 	     "  -h, --help         show this help\n"
@@ -62,8 +65,21 @@ static uint64_t parse_count(const char *text)
 	return count;
 }
 
+static uint64_t parse_clock(const char *text)
+{
+	if (!strcmp(text, "boottime"))
+		return KT4_BOOTTIME;
+	if (!strcmp(text, "realtime"))
+		return KT4_REALTIME;
+	if (strcmp(text, "monotonic"))
+		fail(STATUS_USAGE, "--clock takes monotonic, boottime or realtime, not '%s'", text);
+	return 0;
+}
+
 static void reject_option(int option, const char *word)
 {
+	if (option == 'c')
+		fail(STATUS_USAGE, "--clock needs a name");
 	if (option == 'n')
 		fail(STATUS_USAGE, "--count needs a number");
 	if (word[0] == '-' && (word[1] == '.' || isdigit((unsigned char)word[1])))
@@ -73,9 +89,10 @@ static void reject_option(int option, const char *word)
 }
 
 /* Operands are gathered in place, at the front of argv. */
-static int parse_options(int argc, char **argv, const char **count)
+static int parse_options(int argc, char **argv, const char **count, const char **clock)
 {
 	static const struct option options[] = {
+		{ "clock", required_argument, NULL, 'c' },
 		{ "count", required_argument, NULL, 'n' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
@@ -87,9 +104,11 @@ static int parse_options(int argc, char **argv, const char **count)
 
 	cli.operands = argv;
 	opterr = 0;
-	while ((option = getopt_long(argc, argv, "-n:jhV", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "-c:n:jhV", options, NULL)) != -1) {
 		if (option == 1) {
 			cli.operands[cli.operand_count++] = optarg;
+		} else if (option == 'c') {
+			*clock = optarg;
 		} else if (option == 'n') {
 			*count = optarg;
 		} else if (option == 'j') {
@@ -125,7 +144,7 @@ static const struct command *take_command(void)
 	fail(STATUS_USAGE, "unknown command '%s'; see ktimer4 --help", name);
 }
 
-static enum status run_command(const char *count)
+static enum status run_command(const char *count, const char *clock)
 {
 	const struct command *command = take_command();
 
@@ -135,15 +154,19 @@ static enum status run_command(const char *count)
 		fail(STATUS_USAGE, "--count goes only with tick PERIOD and stat INTERVAL");
 	if (count)
 		cli.reports = parse_count(count);
+	if (clock && !command->runs_timers)
+		fail(STATUS_USAGE, "--clock goes only with sleep, after and tick");
+	if (clock)
+		cli.clock = parse_clock(clock);
 	return command->run();
 }
 
 int main(int argc, char **argv)
 {
 	enum status status = STATUS_OK;
-	const char *count = NULL;
+	const char *count = NULL, *clock = NULL;
 
-	switch (parse_options(argc, argv, &count)) {
+	switch (parse_options(argc, argv, &count, &clock)) {
 	case 'h':
 		show_help();
 		break;
@@ -151,7 +174,7 @@ int main(int argc, char **argv)
 		show_version();
 		break;
 	default:
-		status = run_command(count);
+		status = run_command(count, clock);
 	}
 	flush_report();
 	return status;

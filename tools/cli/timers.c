@@ -9,9 +9,10 @@
 
 static struct kt4_queue *open_queue(void)
 {
+	const struct kt4_options options = { .flags = cli.clock };
 	struct kt4_queue *queue;
 
-	check(kt4_open(&queue, NULL));
+	check(kt4_open(&queue, &options));
 	return queue;
 }
 
@@ -19,7 +20,7 @@ static struct kt4_queue *open_queue(void)
 static int64_t next_event(struct kt4_queue *queue, struct kt4_event *event)
 {
 	check(kt4_next(queue, event, KT4_NEVER));
-	return kt4_now() - event->deadline_ns;
+	return kt4_clock(queue) - event->deadline_ns;
 }
 
 static int64_t deadline_after(int64_t start, int64_t duration_ns)
@@ -33,12 +34,12 @@ enum status run_sleep(void)
 {
 	int64_t duration_ns = parse_duration(cli.operands[0]);
 	struct kt4_queue *queue = open_queue();
-	int64_t start = kt4_now();
+	int64_t start = kt4_clock(queue);
 
 	check(kt4_sleep(queue, duration_ns));
 	if (cli.json)
 		printf("{\"duration_ns\":%" PRId64 ",\"elapsed_ns\":%" PRId64 "}\n",
-		       duration_ns, kt4_now() - start);
+		       duration_ns, kt4_clock(queue) - start);
 	kt4_close(queue);
 	return STATUS_OK;
 }
@@ -54,7 +55,7 @@ enum status run_after(void)
 		durations[i] = parse_duration(cli.operands[i]);
 	queue = open_queue();
 
-	start = kt4_now();
+	start = kt4_clock(queue);
 	for (size_t i = 0; i < count; i++)
 		arms[i] = (struct kt4_arm){
 			.cookie = i,
@@ -88,7 +89,7 @@ enum status run_tick(void)
 	kt4_id ticker;
 
 	check(kt4_create(queue, 0, &ticker));
-	check(kt4_reset_periodic(queue, ticker, kt4_deadline(period_ns), period_ns));
+	check(kt4_reset_periodic(queue, ticker, kt4_deadline_in(queue, period_ns), period_ns));
 
 	for (uint64_t report = 0; report < cli.reports; report++) {
 		struct kt4_event event;

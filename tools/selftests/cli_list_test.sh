@@ -18,9 +18,9 @@ test_largest_holder_comes_first() {
 	small=$(queue_holder plain 10 7)
 	large=$(queue_holder mapped 3000 2000)
 	exits 0 ktimer4 list
-	has_line "plain +1 +10 +[0-9]+ +7 +0 +$small +0 queue_holder"
-	has_line "mapped +1 +3000 +[0-9]+ +2000 +0 +$large +0 queue_holder"
-	satisfies 'NR == 2 { ok = $1 == "mapped" && $4 >= 3000 }'
+	has_line "plain +monotonic +1 +10 +[0-9]+ +7 +0 +$small +0 queue_holder"
+	has_line "mapped +monotonic +1 +3000 +[0-9]+ +2000 +0 +$large +0 queue_holder"
+	satisfies 'NR == 2 { ok = $1 == "mapped" && $5 >= 3000 }'
 
 	exits 0 ktimer4 list --json
 	mentions '"kind":"plain","timers":10,'
@@ -30,10 +30,21 @@ test_largest_holder_comes_first() {
 	mentions '"holders":[{"pid":'"$small"',"uid":0,"command":"queue_holder"}]'
 }
 
+test_each_queue_shows_its_clock() {
+	for clock in monotonic boottime realtime; do
+		ktimer4 after --clock $clock 1h &
+		until ktimer4 list $! | grep -q ' in 3[0-9]*s'; do sleep 0.1; done
+		exits 0 ktimer4 list
+		has_line "mapped +$clock +1 +1 +[0-9]+ +1 +0 +$! +0 ktimer4"
+		exits 0 ktimer4 list --json
+		mentions "\"clock\":\"$clock\""
+	done
+}
+
 test_a_mapping_without_tags_has_no_count() {
 	pid=$(queue_holder raw 10 2)
 	exits 0 ktimer4 list
-	has_line "mapped +1 +- +[0-9]+ +2 +0 +$pid +0 queue_holder"
+	has_line "mapped +monotonic +1 +- +[0-9]+ +2 +0 +$pid +0 queue_holder"
 	exits 0 ktimer4 list --json
 	mentions '"kind":"mapped","timers":null,'
 	exits 0 ktimer4 list "$pid"
@@ -46,7 +57,7 @@ test_a_queue_full_of_stopped_timers_is_named() {
 	queue_holder -m 1000 mapped 800 0 >/dev/null
 	queue_holder -m 1 mapped 1 0 >/dev/null
 	exits 0 ktimer4 list
-	has_line "mapped +1 +1000 +[0-9]+ +3 +0 +$leaky .*"
+	has_line "mapped +monotonic +1 +1000 +[0-9]+ +3 +0 +$leaky .*"
 	mentions "of process $leaky (leak\\x1b) holds 1000 of its 1000 timers.
   Only 3 are armed: were the rest stopped and never deleted?"
 	mentions "of process $busy (queue_holder) holds 950 of its 1000 timers."
@@ -76,7 +87,7 @@ test_deadlines_are_shown() {
 	has_line '.*"cookie":"0x1","deadline_ns":null,"left_ns":null\}'
 	# Looking took no event: the timer is still pending.
 	exits 0 ktimer4 list
-	has_line "mapped +1 +2 +[0-9]+ +1 +[0-9]+ +$pid .*"
+	has_line "mapped +monotonic +1 +2 +[0-9]+ +1 +[0-9]+ +$pid .*"
 }
 
 test_deadlines_are_on_the_clock_of_their_queue() {
@@ -117,7 +128,7 @@ test_a_process_without_timers() {
 test_shared_queues_count_once() {
 	pids=$(queue_holder -q 3 -p 2 plain 10 7)
 	exits 0 ktimer4 list
-	has_line "plain +3 +30 +[0-9]+ +21 +0 +${pids% *} +0 queue_holder"
+	has_line "plain +monotonic +3 +30 +[0-9]+ +21 +0 +${pids% *} +0 queue_holder"
 	has_line "  shared with +${pids#* } +0 queue_holder"
 	satisfies '{ ok = NR == 3 }'
 	exits 0 ktimer4 list --json
@@ -128,7 +139,7 @@ test_look_alike_queues_stay_apart() {
 	queue_holder plain 10 7 >/dev/null
 	queue_holder plain 10 7 >/dev/null
 	exits 0 ktimer4 list
-	satisfies '/^plain +1 +10 / { rows++ } END { ok = rows == 2 && NR == 3 }'
+	satisfies '/^plain +monotonic +1 +10 / { rows++ } END { ok = rows == 2 && NR == 3 }'
 }
 
 test_names_are_escaped() {
@@ -155,7 +166,7 @@ test_a_user_sees_only_their_own_timers() {
 	omits "run as root"
 
 	exits 0 as_user 1000 ktimer4 list
-	has_line "plain +1 +10 .* $mine +1000 mine"
+	has_line "plain +monotonic +1 +10 .* $mine +1000 mine"
 	mentions "run as root"
 	satisfies '{ ok = NR == 3 }'
 	exits 0 as_user 1000 ktimer4 list --json

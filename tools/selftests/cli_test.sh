@@ -42,10 +42,26 @@ test_bad_usage_is_named() {
 	for pid in 0 me 1x 4294967297 ''; do
 		refuses "a process id, not '$pid'" list "$pid"
 	done
+	refuses "--clock needs a name" sleep 1s --clock
+	refuses "monotonic, boottime or realtime, not 'tai'" sleep 1s -c tai
+	refuses "--clock goes only with" list --clock boottime
 	refuses "--count needs a number" tick 1s --count
 	refuses "--count goes only with" stat -n 1
 	for count in 0 -1 2x 18446744073709551616; do
 		refuses "positive whole number, not '$count'" tick 1s -n $count
+	done
+}
+
+# Only the wall clock has deadlines of 19 digits.
+test_timers_run_on_the_chosen_clock() {
+	for choice in 'monotonic 7,18' 'boottime 7,18' 'realtime 19'; do
+		deadline="\"deadline_ns\":[0-9]{${choice#* }},\"late_ns\":[0-9]{1,11}[,}]"
+		exits 0 ktimer4 after 1ms --json --clock "${choice% *}"
+		has_line ".*$deadline"
+		exits 0 ktimer4 tick 1ms -n 1 --json -c "${choice% *}"
+		has_line ".*$deadline.*"
+		exits 0 ktimer4 sleep 10ms --json -c "${choice% *}"
+		has_line '.*"elapsed_ns":[0-9]{8,11}\}'
 	done
 }
 
