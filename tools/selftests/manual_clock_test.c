@@ -49,6 +49,111 @@ TEST_F(manual, real_clock_cannot_be_advanced)
 	ASSERT_GE(kt4_deadline_in(LIB, HOUR), before + HOUR);
 }
 
+struct retries {
+	struct kt4_queue *q;
+	int runs, on_time;
+};
+
+static void retry(void *arg, const struct kt4_event *event)
+{
+	struct retries *retries = arg;
+
+	retries->runs++;
+	retries->on_time += kt4_clock(retries->q) == (1 + retries->runs) * SEC;
+	kt4_reset(retries->q, event->id, kt4_deadline_in(retries->q, SEC));
+}
+
+TEST_F(manual, advance_next_runs_a_chain_each_at_its_time)
+{
+	int64_t end = kt4_deadline_in(LIB, 10 * SEC);
+	struct retries retries = { .q = LIB };
+
+	armed_timer(&self->q, 0, kt4_deadline_in(LIB, SEC));
+	while (kt4_advance_next(LIB, end) == 1)
+		ASSERT_EQ(1, kt4_dispatch(LIB, retry, &retries, 0));
+	ASSERT_EQ(10, retries.runs);
+	ASSERT_EQ(10, retries.on_time);
+	ASSERT_EQ(end, kt4_clock(LIB));
+}
+
+#define ASSERT_STEPS(result, limit, time)			\
+do {								\
+	ASSERT_EQ(result, kt4_advance_next(LIB, limit));	\
+	ASSERT_EQ(time, kt4_clock(LIB));			\
+} while (0)
+
+TEST_F(manual, advance_next_stops_only_at_true_deadlines)
+{
+	kt4_id chan;
+
+	ASSERT_STEPS(0, KT4_NEVER, SEC);
+	ASSERT_EQ(1, kt4_stop(LIB, armed_timer(&self->q, 0, 2 * SEC)));
+	ASSERT_EQ(1, kt4_reset(LIB, armed_timer(&self->q, 0, 3 * SEC), 5 * SEC));
+	ASSERT_EQ(0, kt4_create_chan(LIB, 0, &chan));
+	ASSERT_EQ(0, kt4_reset(LIB, chan, 6 * SEC));
+	armed_timer(&self->q, 0, 7 * SEC);
+	armed_timer(&self->q, 0, KT4_NEVER);
+
+	ASSERT_STEPS(0, INT64_MIN, SEC);
+	ASSERT_STEPS(0, 4 * SEC, 4 * SEC);
+	ASSERT_STEPS(1, 5 * SEC, 5 * SEC);
+	ASSERT_EQ(POLLIN, poll_until(self->q.fd, 0));
+	/* Nobody takes the events. */
+	ASSERT_STEPS(1, KT4_NEVER, 6 * SEC);
+	ASSERT_STEPS(1, HOUR, 7 * SEC);
+	ASSERT_STEPS(0, KT4_NEVER, 7 * SEC);
+	ASSERT_STEPS(0, HOUR, HOUR);
+	ASSERT_EQ(0, kt4_shutdown(LIB));
+	ASSERT_STEPS(-ESHUTDOWN, 2 * HOUR, HOUR);
+}
+
+static uint32_t blocked(struct kt4_queue *q)
+{
+	struct kt4_usage usage;
+
+	kt4_counts(q, &usage);
+	return usage.blocked;
+}
+
+#define ATTEMPTS	60
+
+/* Back off a second more each time, in each way that a thread can wait. */
+static int back_off(struct call *call)
+{
+	struct kt4_queue *q = call->q->priv;
+	int ret = 0;
+
+	for (int i = 1; !ret && i <= ATTEMPTS; i++) {
+		int64_t until = kt4_deadline_in(q, i * SEC);
+
+		if (i % 4 == 0)
+			ret = kt4_sleep(q, i * SEC);
+		else if (i % 4 == 1)
+			ret = kt4_next(q, &call->event, until);
+		else if (i % 4 == 2)
+			ret = kt4_wait(q, call->id, &call->event, until);
+		else
+			ret = kt4_after(q, i * SEC, 0) ?: kt4_next(q, &call->event, KT4_NEVER) - 1;
+	}
+	return ret;
+}
+
+/* A call that the last step has ended must not count, or the next step would come too soon. */
+TEST_F(manual, a_thread_that_sleeps_can_be_stepped)
+{
+	struct call call = { .fn = back_off, .q = &self->q, .id = new_timer(&self->q, 0) };
+	int64_t time = SEC;
+
+	call_start(&call);
+	for (int i = 1; i <= ATTEMPTS; i++) {
+		ASSERT_TRUE(eventually(blocked(LIB) == 1));
+		time += i * SEC;
+		ASSERT_STEPS(1, KT4_NEVER, time);
+	}
+	ASSERT_EQ(0, call_finish(&call));
+	ASSERT_EQ(0, blocked(LIB));
+}
+
 TEST_F(manual, clock_stops_short_of_never)
 {
 	kt4_id last = armed_timer(&self->q, 0, KT4_NEVER - 1);

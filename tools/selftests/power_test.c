@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Timers of every kind outlive CPU hotplug and system suspend. */
-#include <stdio.h>
-#include <unistd.h>
-
 #include "harness.h"
+#include "jumps.h"
 
 #define HOME		2
-#define WAKEALARM	"/sys/class/rtc/rtc0/wakealarm"
-#define WAKEUP_COUNT	"/sys/power/wakeup_count"
 
 enum role { LIVE, LATER, EARLIER, STOPPED, FAR, FARTHER, ROLES };
 
@@ -195,21 +191,6 @@ TEST_F(power, expiry_after_cpu_is_back)
 	with_herd(_metadata, &self->herd, 600 * MSEC, expire_back_online);
 }
 
-/*
- * Returns -EBUSY if the alarm rang too soon. Writing the wakeup count back is
- * what makes the kernel give up then, instead of sleeping for ever.
- */
-static int suspend_for(int seconds)
-{
-	char alarm[16];
-
-	snprintf(alarm, sizeof(alarm), "+%d", seconds);
-	if (write_file(read_line("", WAKEUP_COUNT), WAKEUP_COUNT))
-		return -EBUSY;
-	return write_file("0", WAKEALARM) ?: write_file(alarm, WAKEALARM) ?:
-	       write_file("mem", "/sys/power/state");
-}
-
 static bool expire_across_suspend(struct __test_metadata *_metadata, struct herd *herd)
 {
 	static int seconds = 2;
@@ -228,7 +209,7 @@ static bool expire_across_suspend(struct __test_metadata *_metadata, struct herd
 
 TEST_F(power, suspend)
 {
-	if (access(WAKEALARM, W_OK) || access("/sys/power/mem_sleep", R_OK))
+	if (!can_suspend())
 		SKIP(return, "needs suspend, and a clock that can end it");
 	TH_LOG("sleep state: %s", read_line("", "/sys/power/mem_sleep"));
 	with_herd(_metadata, &self->herd, SEC, expire_across_suspend);

@@ -143,4 +143,40 @@ TEST_F(query, calls_fail_in_a_child_and_after_shutdown)
 	assert_all_give(_metadata, LIB, id, -ESHUTDOWN);
 }
 
+static int wait_for_nothing(struct call *call)
+{
+	return kt4_wait_fd(call->q->priv, call->id, -1, 0);
+}
+
+static int (*const fns[])(struct call *) = {
+	call_wait, wait_for_nothing, call_sleep, call_next, call_next, call_next,
+};
+
+TEST_F(query, blocked_calls_are_counted)
+{
+	struct call calls[ARRAY_SIZE(fns)];
+	struct kt4_usage usage;
+	kt4_id id;
+
+	if (queue_is_solo(&self->q))
+		SKIP(return, "needs several threads");
+	ASSERT_EQ(0, kt4_create_chan(LIB, 0, &id));
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		ASSERT_EQ(0, kt4_counts(LIB, &usage));
+		ASSERT_LE(usage.blocked, i);
+		calls[i] = (struct call){ .fn = fns[i], .q = &self->q, .id = id };
+		call_start(&calls[i]);
+		ASSERT_TRUE(eventually(!kt4_counts(LIB, &usage) && usage.blocked == i + 1));
+	}
+	ASSERT_EQ(0, kt4_delete(LIB, id));
+	ASSERT_EQ(0, kt4_counts(LIB, &usage));
+	ASSERT_LE(usage.blocked, ARRAY_SIZE(calls) - 2);
+
+	ASSERT_EQ(0, kt4_shutdown(LIB));
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		ASSERT_GT(0, call_finish(&calls[i]));
+	kt4_counts(LIB, &usage);
+	ASSERT_EQ(0, usage.blocked);
+}
+
 TEST_HARNESS_MAIN

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "harness.h"
+#include "jumps.h"
 
 #define TRACING	"/sys/kernel/tracing"
 #define CPUS	4
@@ -170,6 +171,21 @@ TEST_F(isolation, another_cpu_goes_offline)
 	expire(_metadata, &self->q, ids, 1);
 	EXPECT_UNDISTURBED();
 	free(ids);
+}
+
+/* The wall clock needs an hrtimer, which would join the CPU that starts it. */
+TEST_F(isolation, hastening_on_the_wall_clock)
+{
+	kt4_id id;
+
+	if (queue_has_callbacks(&self->q))
+		SKIP(return, "the kernel API has one clock");
+	REOPEN(.flags = KT4_REALTIME);
+	id = armed_timer(&self->q, 0, clock_now(CLOCK_REALTIME) + HOUR);
+	pin_to_cpu(self->isolated[0]);
+	ASSERT_EQ(1, queue_reset(&self->q, id, clock_now(CLOCK_REALTIME) + 100 * MSEC));
+	ASSERT_EQ(1, queue_next(&self->q, &(struct kt4_event){}, KT4_NEVER));
+	EXPECT_UNDISTURBED();
 }
 
 /* The other cases would pass on an empty trace; this one would not. */

@@ -7,6 +7,7 @@
 #define SELFTESTS_QUEUE_H
 
 #include <stdbool.h>
+#include <time.h>
 
 #include <ktimer4.h>
 #include <linux/ktimer4.h>
@@ -14,6 +15,7 @@
 struct queue {
 	const struct queue_ops *ops;
 	int fd;
+	clockid_t clock;	/* of a plain queue */
 	void *priv;		/* the backend's; of the library, the kt4_queue */
 };
 
@@ -70,7 +72,7 @@ static inline bool queue_is_solo(const struct queue *q)
 static inline int queue_open(struct queue *q, const struct queue_ops *ops,
 			     const struct kt4_options *options)
 {
-	*q = (struct queue){ .ops = ops, .fd = -1 };
+	*q = (struct queue){ .ops = ops, .fd = -1, .clock = CLOCK_MONOTONIC };
 	return ops->open(q, options);
 }
 

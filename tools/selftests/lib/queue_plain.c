@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "jumps.h"
 #include "queue.h"
 #include "util.h"
 
@@ -18,6 +19,10 @@ static int plain_open(struct queue *q, const struct kt4_options *options)
 	if (!options)
 		return 0;
 
+	setup.flags = (options->flags & KT4_BOOTTIME ? KTIMER4_BOOTTIME : 0) |
+		      (options->flags & KT4_REALTIME ? KTIMER4_REALTIME : 0);
+	if (setup.flags)
+		q->clock = setup.flags & KTIMER4_REALTIME ? CLOCK_REALTIME : CLOCK_BOOTTIME;
 	setup.slack_ns = options->slack_ns;
 	setup.max_timers = options->max_timers;
 	ret = device_ioctl(q->fd, KTIMER4_IOC_SETUP, &setup);
@@ -105,7 +110,10 @@ static int plain_next(struct queue *q, struct kt4_event *event, int64_t until)
 	int ret;
 
 	while ((ret = or_errno(preadv2(q->fd, &buffer, 1, -1, flags))) == -EAGAIN && flags) {
-		ret = until ? poll_until(q->fd, until) : 0;
+		if (!until)
+			return 0;
+		ret = poll_until(q->fd, q->clock == CLOCK_MONOTONIC ? until :
+					kt4_deadline(until - clock_now(q->clock)));
 		if (ret <= 0)
 			return ret;
 	}

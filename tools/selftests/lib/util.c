@@ -293,7 +293,7 @@ size_t scaled(size_t count)
 
 bool enter_time_namespace(int seconds)
 {
-	char offsets[32];
+	char offsets[64];
 	int fd;
 
 	if (access("/proc/self/ns/time", F_OK))
@@ -301,7 +301,8 @@ bool enter_time_namespace(int seconds)
 	/* The clock inside may not be negative. */
 	if (seconds < 0)
 		sleep_until((1 - seconds) * SEC);
-	snprintf(offsets, sizeof(offsets), "monotonic %d 0", seconds);
+	snprintf(offsets, sizeof(offsets), "monotonic %d 0\nboottime %d 0", seconds,
+		 abs(2 * seconds));
 	if (unshare(CLONE_NEWTIME) || write_file(offsets, "/proc/self/timens_offsets"))
 		err(1, "making a time namespace");
 	fd = open("/proc/self/ns/time_for_children", O_RDONLY | O_CLOEXEC);

@@ -97,7 +97,10 @@ bool kernel_is_instrumented(void);
 /* @count, or on such a kernel a sixteenth of it, which it announces. */
 size_t scaled(size_t count);
 
-/* Move this single-threaded process's clock; false if the kernel has no time namespaces. */
+/*
+ * Move this single-threaded process's monotonic clock, and its boot-time clock forward by
+ * twice as much. Returns false if the kernel has no time namespaces.
+ */
 bool enter_time_namespace(int seconds);
 
 /* A page that allows @prot, between a writable page and one that allows nothing */
