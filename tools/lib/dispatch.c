@@ -289,17 +289,22 @@ int kt4_dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t u
 	return dispatch(q, handler, arg, KT4_NEVER, until_ns);
 }
 
+static noinline int dispatch_at_slow(struct kt4_queue *q, kt4_handler *handler, void *arg,
+				     int64_t now)
+{
+	if (!queue_trusts_board(q))
+		kt4__refresh_board(q);
+	return dispatch(q, handler, arg, MAX(now, 0), 0);
+}
+
 int kt4_dispatch_at(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t now_ns)
 {
 	const struct ktimer4_board *board = q->board;
 
-	if (likely(board_is_trusted(q))) {
-		if (likely(now_ns < load_acquire(&board->call) &&
-			   load(&board->batch) == load(&q->cursor)))
-			return 0;
-	} else if (!queue_trusts_board(q)) {
-		kt4__refresh_board(q);
-	}
+	if (unlikely(!board_is_trusted(q)))
+		return dispatch_at_slow(q, handler, arg, now_ns);
+	if (likely(now_ns < load_acquire(&board->call) && load(&board->batch) == load(&q->cursor)))
+		return 0;
 	return dispatch(q, handler, arg, MAX(now_ns, 0), 0);
 }
 
