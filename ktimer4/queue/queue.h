@@ -175,9 +175,7 @@ static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 /* The time on the queue's clock. */
 static inline s64 kt4_queue_now(const struct kt4_queue *q)
 {
-	ktime_t (*now)(void) = READ_ONCE(q->now);
-
-	return now() + READ_ONCE(q->base.offset);
+	return READ_ONCE(q->now)() + READ_ONCE(q->base.offset);
 }
 
 /* The time, 1 at least, that q->clock shows outside any namespace when ours shows @time. */
