@@ -12,6 +12,8 @@
 
 static bool is_locked(void *page)
 {
+	/* Valgrind reports an msync() of a page that cannot be read. */
+	mprotect(page, 1, PROT_READ);
 	return msync(page, 1, MS_ASYNC | MS_INVALIDATE) && errno == EBUSY;
 }
 
