@@ -222,7 +222,7 @@ int kt4_watchdog_add(struct kt4_queue *q, int signo, pid_t tid)
 	int err;
 
 	if ((kt4_queue_flags(q) & (KTIMER4_OWNED | KTIMER4_TREE)) != KTIMER4_OWNED ||
-	    q->max_timers != 1)
+	    q->max_timers != 1 || READ_ONCE(q->clock) != CLOCK_MONOTONIC)
 		return -EINVAL;
 	if (mutex_lock_killable(&q->setup_lock))
 		return -EINTR;

@@ -44,8 +44,10 @@ static enum hrtimer_restart relay_expired(struct hrtimer *timer)
 
 	spin_lock_irqsave(&q->base.lock, flags);
 	relay->expiry = KT4_NEVER;
+	relay->expiring = true;
 	if (!q->shutdown)
 		relay->arm(q);
+	relay->expiring = false;
 	spin_unlock_irqrestore(&q->base.lock, flags);
 	return HRTIMER_NORESTART;
 }
@@ -78,8 +80,12 @@ s64 kt4_relay_route(struct kt4_relay *relay, unsigned int home, s64 time, s64 no
 		return ktime_get() + clamp_t(s64, time - kt4_queue_now(relay->q), 0, NEAR_NS);
 	if (expiry == KT4_NEVER || (relay->expiry <= expiry && relay->home == home))
 		return KT4_NEVER;
-	/* An hrtimer joins the CPU that starts it, so an isolated one leaves that to the tick. */
-	if (in_task() && cpu != home && kt4_cpu_isolated(cpu))
+	/*
+	 * Two callers leave the start to the tick. One is the relay itself: the hrtimer core goes
+	 * by one reading of the clock, so after a step back it would call the relay without end.
+	 * The other is on an isolated CPU, as an hrtimer joins the CPU that starts it.
+	 */
+	if (relay->expiring || (in_task() && cpu != home && kt4_cpu_isolated(cpu)))
 		return ktime_get();
 
 	relay->expiry = expiry;

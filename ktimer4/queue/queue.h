@@ -114,6 +114,7 @@ struct kt4_relay {
 	void (*arm)(struct kt4_queue *q);
 	s64 expiry;			/* the hrtimer's, or KT4_NEVER */
 	unsigned int home;		/* the CPU for which it was started */
+	bool expiring;			/* its callback is calling @arm */
 };
 
 struct kt4_queue {

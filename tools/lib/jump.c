@@ -48,17 +48,18 @@ static void ask_for_visit(const struct kt4_queue *q)
 
 static bool floor_is_ahead(const struct kt4_queue *q, int64_t now)
 {
-	return queue_limit(q) && q->board && load(&q->board->floor) > now;
+	return queue_limit(q) && load(&q->board->floor) > now;
 }
 
 static void tell(struct kt4_queue *q, int64_t now)
 {
-	if (queue_error(q))
+	/* A watchdog has no board. Told before its next kick, it might lapse on the new clock. */
+	if (queue_error(q) || !q->board)
 		return;
 	if (floor_is_ahead(q, now))
 		queue_distrust_board(q);
 	q->backend->clock_jumped(q);
-	if (queue_limit(q) && q->board)
+	if (queue_limit(q))
 		ask_for_visit(q);
 }
 

@@ -182,7 +182,7 @@ test_stops_leave_zombies_until_an_adjust_is_forced() {
 
 test_errors_say_what_to_do() {
 	programs='plain gateway deadlines worker control_loop watchdog'
-	for example in hello $programs; do
+	for example in $programs; do
 		exits 1 as_user 1000 "$examples/$example"
 		mentions "group"
 	done
@@ -194,6 +194,7 @@ test_errors_say_what_to_do() {
 }
 
 test_hello_runs_without_the_module() {
+	exits 0 as_user 1000 $examples/hello
 	hide /dev /sys
 	test_hello
 }

@@ -207,15 +207,17 @@ static int watchdog(int fd, int signo, uint64_t reserved)
 
 TEST(a_watchdog_needs_a_fresh_owned_queue_of_one_slot)
 {
-	struct raw_queue shared, large, grown, good;
+	struct raw_queue shared, large, grown, dated, good;
 
 	raw_open(&shared, 1, 0);
 	raw_open_with(&large, KTIMER4_OWNED, 2, 0);
 	raw_open_with(&grown, KTIMER4_OWNED, 1, 1);
+	raw_open_with(&dated, KTIMER4_OWNED | KTIMER4_REALTIME, 1, 0);
 	raw_open_with(&good, KTIMER4_OWNED, 1, 0);
 	EXPECT_EQ(-EOPNOTSUPP, watchdog(device_open(0), SIGUSR1, 0));
 	EXPECT_EQ(-EINVAL, watchdog(shared.fd, SIGUSR1, 0));
 	EXPECT_EQ(-EINVAL, watchdog(large.fd, SIGUSR1, 0));
+	EXPECT_EQ(-EINVAL, watchdog(dated.fd, SIGUSR1, 0));
 	EXPECT_EQ(-EBUSY, watchdog(grown.fd, SIGUSR1, 0));
 
 	EXPECT_EQ(-EINVAL, watchdog(good.fd, 0, 0));

@@ -420,14 +420,6 @@ TEST_F(refused, ppoll_and_mprotect_give_errors)
 	ASSERT_EQ(1, kt4_stop(self->q, id));
 }
 
-static long page_faults(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_minflt + usage.ru_majflt;
-}
-
 TEST_F(refused, the_optional_calls_change_nothing)
 {
 	enum { COUNT = 100000 };

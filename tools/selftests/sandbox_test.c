@@ -2,7 +2,6 @@
 /* The library on hosts that refuse system calls, or are strict about memory. */
 #include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -235,14 +234,6 @@ TEST_F(strict, small_queues_commit_little_memory)
 	EXPECT_LT(committed() - before, 8 * MIB);
 }
 
-static long page_faults(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_minflt + usage.ru_majflt;
-}
-
 static int64_t locked(void)
 {
 	return atoll(read_line("VmLck:", "/proc/self/status")) * 1024;
@@ -303,8 +294,6 @@ TEST_F(strict, tickers_that_were_created_can_be_armed_in_a_full_cgroup)
 	struct queue q;
 	kt4_id *ids;
 
-	/* Huge pages would hide faults, and cause one while the kernel assembles them. */
-	ASSERT_EQ(0, prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
 	cgroup_create("32M");
 	cgroup_enter();
 	ids = touched_alloc(count * sizeof(*ids));

@@ -108,14 +108,6 @@ TEST_F(start, reserve_counts_all_timers_up_to_the_limit)
 	ASSERT_EQ(-ENOSPC, kt4_create(LIB, 0, &id));
 }
 
-static long page_faults(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_minflt + usage.ru_majflt;
-}
-
 /* Arm each timer in every way, making those whose id is 0. Returns the faults, or an error. */
 static long faults_of_arming(struct kt4_queue *q, kt4_id *ids, int count)
 {

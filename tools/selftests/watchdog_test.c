@@ -399,6 +399,9 @@ static void kick_after_a_move(struct __test_metadata *_metadata, struct kt4_watc
 	ASSERT_EQ(0, kt4_watchdog_kick_until(dog, kt4_deadline(HOUR)));
 	if (!enter_time_namespace(seconds))
 		SKIP(return, "the kernel has no time namespaces");
+	/* Reading the new clock, on which the old deadline may have passed, is no lapse. */
+	kt4_now();
+	ASSERT_FALSE(signalled_within(50 * MSEC));
 	kicked = kt4_now();
 	ASSERT_EQ(0, kt4_watchdog_kick(dog));
 	ASSERT_TRUE(signalled_within(PATIENCE));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "bell.h"
 
@@ -39,7 +40,9 @@ struct bell *kt4__bell_join(struct bells *bells, int64_t time, int64_t now)
 
 	if (!bell)
 		return NULL;
-	bell->listeners++;
+	/* A doubted bell is set again, but not later than its other listeners need. */
+	if (bell->listeners++)
+		time = MIN(time, bell->alarm.time);
 	if ((bell->alarm.time > now && bell->alarm.time <= time && !load(&bell->alarm.doubted)) ||
 	    !kt4__alarm_set(&bell->alarm, time))
 		return bell;

@@ -124,9 +124,9 @@ static void lock_after_sleep(struct sleeper *sleeper)
 	lock(&sleeper->p->lock);
 	if (!sleeper->bell)
 		return;
-	/* It stays rung even if the clock goes back. */
+	/* If the clock has gone back, it is still rung, unless someone has set it since. */
 	if (sleeper->bell_rang)
-		sleeper->bell->alarm.time = 0;
+		alarm_doubt(&sleeper->bell->alarm);
 	kt4__bell_leave(&sleeper->p->bells, sleeper->bell);
 	sleeper->bell_rang = false;
 	sleeper->bell = NULL;

@@ -48,12 +48,17 @@ bool can_suspend(void)
 int suspend_for(int seconds)
 {
 	char alarm[16];
+	int ret;
 
 	if (!in_guest())
 		errx(1, "only a guest may be suspended");
 	snprintf(alarm, sizeof(alarm), "+%d", seconds);
 	if (write_file(read_line("", WAKEUP_COUNT), WAKEUP_COUNT))
 		return -EBUSY;
-	return write_file("0", WAKEALARM) ?: write_file(alarm, WAKEALARM) ?:
-	       write_file("mem", "/sys/power/state");
+	ret = write_file("0", WAKEALARM) ?: write_file(alarm, WAKEALARM) ?:
+	      write_file("mem", "/sys/power/state");
+	/* On a busy host, an emulated CPU can miss the call to start again. */
+	for (int cpu = 1; cpu < nr_cpus(); cpu++)
+		set_cpu_online(cpu, true);
+	return ret;
 }

@@ -178,6 +178,17 @@ void set_module_param(const char *name, int64_t value)
 		errx(1, "cannot set %s to %s", name, text);
 }
 
+long page_faults(void)
+{
+	volatile char stack[4 * 4096];
+	struct rusage usage;
+
+	for (size_t at = 0; at < sizeof(stack); at += 1024)
+		stack[at] = 0;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_minflt + usage.ru_majflt;
+}
+
 int nr_cpus(void)
 {
 	return get_nprocs_conf();

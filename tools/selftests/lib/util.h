@@ -76,6 +76,9 @@ void set_fifo(int priority);
 /* Returns 0 or a negative errno. */
 int set_cpu_online(int cpu, bool online);
 
+/* How many the calling thread has taken. Its stack adds none from here on. */
+long page_faults(void);
+
 /* Run as @uid, but go on opening files as root, since the device is root's alone. */
 void become_user(uid_t uid);
 void allow_open_files(int count);
