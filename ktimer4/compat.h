@@ -62,6 +62,17 @@ static inline void kt4_free_mappable_page(void *address)
 #define kt4_free_mappable_page(address)	free_page((unsigned long)(address))
 #endif
 
+/* Before Linux 6.2, pages that a task has mapped count in its RSS only after 64 page faults. */
+static inline void kt4_sync_rss(void)
+{
+#ifdef SPLIT_RSS_COUNTING
+	int *pages = &current->rss_stat.count[MM_FILEPAGES];
+
+	atomic_long_add(*pages, &current->mm->rss_stat.count[MM_FILEPAGES]);
+	*pages = 0;
+#endif
+}
+
 /* Under RCU: NULL if the user of @task, which has @mm, may inspect it; or else whose root may. */
 #ifdef KT4_HAVE_EXEC_STATE
 #include <linux/sched/exec_state.h>

@@ -97,6 +97,7 @@ int kt4_mmap_grow(struct kt4_queue *q, u32 slots)
 		return -EINTR;
 	ret = kt4_queue_grow(q, slots, mapping_of(q));
 	mmap_read_unlock(current->mm);
+	kt4_sync_rss();
 	return ret;
 }
 
@@ -109,5 +110,6 @@ int kt4_mmap_trim(struct kt4_queue *q, const struct ktimer4_trim *trim)
 	err = kt4_queue_trim(q, trim->offset, trim->length, trim->flags & KTIMER4_REFILL,
 			     mapping_of(q));
 	mmap_read_unlock(current->mm);
+	kt4_sync_rss();
 	return err;
 }

@@ -16,7 +16,8 @@ TEST_F(realtime, busy_kilohertz_loop_is_on_time)
 	set_fifo(80);
 	ASSERT_EQ(0, queue_reset_periodic(&self->q, id, next, MSEC));
 	for (int i = 0; i < 100; i++, next += MSEC) {
-		ASSERT_LT(lateness_of(_metadata, &self->q, id, next), allowed(ON_TIME));
+		ASSERT_LT(lateness_of(_metadata, &self->q, id, next), allowed(ON_TIME))
+			TH_LOG("in round %d", i);
 		work_until(next + 950 * USEC);
 	}
 }
@@ -54,6 +55,8 @@ static void backlog_end(struct __test_metadata *_metadata, struct backlog *backl
 {
 	EXPECT_EQ(1, queue_stop(&backlog->q, backlog->last));
 	queue_close(&backlog->q);
+	/* The test module's index is freed through RCU, which would delay the next case. */
+	sleep_for(200 * MSEC);
 }
 
 TEST_F(realtime, work_between_events_does_not_put_a_reader_behind_a_backlog)

@@ -276,6 +276,8 @@ TEST_F(ending, closing_a_large_queue_spares_the_neighbour)
 
 TEST_F(ending, the_death_of_a_millions_owner_spares_the_neighbour)
 {
+	if (variant->ops == &process_ops)
+		SKIP(return, "no code of ours runs: the kernel frees ordinary memory");
 	end_beside_a_neighbour(_metadata, variant->ops, scaled(1000000), false);
 }
 

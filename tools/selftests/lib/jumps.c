@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 #include <sys/timex.h>
 #include <unistd.h>
 
@@ -58,7 +59,9 @@ int suspend_for(int seconds)
 	ret = write_file("0", WAKEALARM) ?: write_file(alarm, WAKEALARM) ?:
 	      write_file("mem", "/sys/power/state");
 	/* On a busy host, an emulated CPU can miss the call to start again. */
-	for (int cpu = 1; cpu < nr_cpus(); cpu++)
+	for (int cpu = 1; cpu < nr_cpus() && get_nprocs() < nr_cpus(); cpu++) {
+		set_cpu_online(cpu, false);
 		set_cpu_online(cpu, true);
+	}
 	return ret;
 }
