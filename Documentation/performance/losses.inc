@@ -3,31 +3,37 @@
 
 Where a peer is ahead; (c) saves work by being a millisecond or more coarse:
 
-========================  ======================================
+========================  ==========================================================================
 figure                    ktimer4 takes
-========================  ======================================
-churn                     1.43 x libev
-arm                       1.26 x libev
-expire                    1.22 x libevent, 1.08 x libev
-worker                    1.76 x libev (c), 1.16 x libevent (c)
-mixed                     1.17 x libev (c)
-wake                      1.22 x timerfd, 1.09 x io_uring
-stall                     2.30 x libevent, 2.25 x libuv
-kernel init               2.99 x timer_list (c), 1.37 x hrtimer
-kernel first arm          1.19 x timer_list (c)
-kernel stop, in all       1.49 x timer_list (c), 1.06 x hrtimer
-extend, in all            1.26 x libev
-earlier, in all           1.33 x libev
-churn, in all             1.43 x libev
-arm, in all               2.09 x libev
-tickers                   2.32 x libev
-event loop held up        5.09 x libev
-kernel push again         2.00 x timer_list (c)
-callbacks together        3.30 x timer_list (c), 1.72 x hrtimer
-callbacks' burst length   3.38 x hrtimer, 2.09 x timer_list (c)
-callbacks apart           11.82 x timer_list (c), 1.89 x hrtimer
-callbacks with slack      3.97 x timer_list (c), 2.25 x hrtimer
-churn, native             4.59 x libev
-kernel init, native       12.85 x timer_list (c), 1.14 x hrtimer
-kernel first arm, native  1.73 x timer_list (c)
-========================  ======================================
+========================  ==========================================================================
+earlier                   2.59 x wheel-us, 2.59 x wheel
+churn                     2.15 x wheel-us, 2.15 x wheel, 1.53 x libev
+arm                       1.26 x wheel, 1.26 x wheel-us
+expire                    12.04 x wheel, 6.94 x wheel-us, 1.46 x libevent, 1.29 x libev
+worker                    1.85 x wheel (c), 1.52 x libev (c)
+mixed                     1.45 x wheel (c)
+wake                      1.37 x timerfd, 1.31 x wheel-us, 1.21 x io_uring, 1.10 x posix
+stall                     2.38 x libev, 2.37 x libuv, 2.25 x wheel-us, 2.03 x wheel, 1.87 x libevent
+memory                    1.03 x wheel-us, 1.02 x wheel
+gateway-heartbeat p99     1.07 x wheel-us
+worker p99                1.19 x wheel-us
+mixed p99                 1.09 x wheel-us
+kernel first arm          1.30 x timer_list (c)
+kernel stop, in all       1.54 x timer_list (c), 1.09 x hrtimer
+earlier, in all           1.76 x wheel, 1.46 x wheel-us
+churn, in all             2.10 x wheel-us, 1.56 x libev, 1.34 x wheel
+arm, in all               1.21 x wheel-us
+tickers                   7.04 x wheel, 3.93 x wheel-us, 2.25 x libev
+event loop held up        3.09 x wheel-us, 2.90 x libev
+kernel push again         1.79 x timer_list (c)
+callbacks together        1.79 x timer_list (c)
+callbacks in order        1.78 x timer_list (c)
+callbacks scattered       5.30 x timer_list (c), 2.93 x hrtimer
+callbacks' burst length   1.82 x hrtimer, 1.27 x timer_list (c)
+callbacks apart           11.45 x timer_list (c), 1.75 x hrtimer
+callbacks with slack      2.64 x timer_list (c), 1.44 x hrtimer
+extend, native            1.35 x wheel
+churn, native             7.56 x wheel, 7.37 x libev
+kernel init, native       8.56 x timer_list (c)
+kernel first arm, native  2.32 x timer_list (c)
+========================  ==========================================================================
