@@ -176,7 +176,9 @@ static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 /* The time on the queue's clock. */
 static inline s64 kt4_queue_now(const struct kt4_queue *q)
 {
-	return READ_ONCE(q->now)() + READ_ONCE(q->base.offset);
+	typeof(q->now) now = READ_ONCE(q->now);
+
+	return now() + READ_ONCE(q->base.offset);
 }
 
 /* The time, 1 at least, that q->clock shows outside any namespace when ours shows @time. */
