@@ -211,7 +211,7 @@ static void a_stream_of_expiries_does_not_starve_the_adjust(struct kunit *test)
 	fake_advance(t->fake, T0 + 50 * MSEC);
 	KUNIT_EXPECT_EQ(test, fake_base(t->fake, 0)->adjust.pos, 0);
 
-	/* Each expiry sifts, which can carry a zombie to where the pass has been. */
+	/* Each expiry sifts, which can carry a zombie to where the adjust has been. */
 	KUNIT_EXPECT_LE(test, fake_zombies(t->fake), 10);
 }
 

@@ -36,14 +36,14 @@ static const struct kt4_clock fake_clock = {
 	.arm = base_arm,
 };
 
-static struct kt4_base *host_local(const struct kt4_queue *q)
+static struct kt4_base *platform_local(const struct kt4_queue *q)
 {
 	return fake_base(current_fake(), current_fake()->cpu);
 }
 
-const struct kt4_host fake_host = {
+const struct kt4_platform fake_platform = {
 	.now = fake_now,
-	.local = host_local,
+	.local = platform_local,
 };
 
 void fake_record(struct fake *fake, struct fake_delivery *last)

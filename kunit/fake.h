@@ -52,7 +52,7 @@ struct fake_timer {
 	struct fake_delivery last;
 };
 
-extern const struct kt4_host fake_host;
+extern const struct kt4_platform fake_platform;
 
 int fake_init(struct kunit *test);
 struct fake_timer *fake_timers(struct kunit *test, unsigned int count, unsigned int flags);
@@ -114,7 +114,7 @@ struct fake_queue {
 	struct fake *fake;
 	struct list_head link;
 	struct wait_queue_entry poller;
-	bool watched;			/* the owner polls when woken, and takes all events */
+	bool watched;			/* the owner polls when woken, and claims all events */
 	bool woken;
 	unsigned long wake_ups;
 	unsigned long syncs;

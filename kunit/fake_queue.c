@@ -38,7 +38,7 @@ struct fake_queue *fake_queue(struct kunit *test, unsigned int count, u32 flags,
 	unsigned int i;
 
 	KUNIT_ASSERT_NOT_NULL(test, fq);
-	fq->q = kt4_queue_create(&fake_host, fake->stats, GLOBAL_ROOT_UID, 0);
+	fq->q = kt4_queue_create(&fake_platform, fake->stats, GLOBAL_ROOT_UID, 0);
 	KUNIT_ASSERT_NOT_NULL(test, fq->q);
 	fq->fake = fake;
 	fq->watched = true;
@@ -109,7 +109,7 @@ bool fake_queue_stop(struct fake_queue *fq, u32 number)
 	return xchg(&fake_words(fq, number)->when, KTIMER4_IDLE);
 }
 
-static bool take_event(struct fake_queue *fq, struct ktimer4_event *event)
+static bool claim_event(struct fake_queue *fq, struct ktimer4_event *event)
 {
 	struct kvec buffer = { event, sizeof(*event) };
 	struct ktimer4_candidate candidate;
@@ -126,12 +126,12 @@ static bool take_event(struct fake_queue *fq, struct ktimer4_event *event)
 	return true;
 }
 
-/* Take an event without blocking. Returns its timer's number, or -1. */
+/* Claim an event without blocking. Returns its timer's number, or -1. */
 int fake_queue_next(struct fake_queue *fq)
 {
 	struct ktimer4_event event;
 
-	if (!take_event(fq, &event))
+	if (!claim_event(fq, &event))
 		return -1;
 	fake_record(fq->fake, &fq->last[event.cookie]);
 	fq->last[event.cookie].expiry.deadline = event.deadline_ns;

@@ -74,10 +74,10 @@ static void heap_sorts_every_small_size(struct kunit *test)
 
 static void heap_grows_past_a_directory_and_shrinks(struct kunit *test)
 {
-	struct heap_test *t = random_heap(test, KT4_DIR_ENTRIES + 1000);
+	struct heap_test *t = random_heap(test, KT4_DIR_CELLS + 1000);
 
-	expect_sorted_drain(test, t, KT4_DIR_ENTRIES + 1000);
-	KUNIT_EXPECT_LE(test, t->capacity, 2 * KT4_CHUNK_ENTRIES);
+	expect_sorted_drain(test, t, KT4_DIR_CELLS + 1000);
+	KUNIT_EXPECT_LE(test, t->capacity, 2 * KT4_CHUNK_CELLS);
 }
 
 static void heap_updates_and_removes_anywhere(struct kunit *test)

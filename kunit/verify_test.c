@@ -22,7 +22,7 @@ static void verifier_names_each_fault(struct kunit *test)
 	struct fake_timer *t = fake_timers(test, 6, 0);
 	struct kt4_base *base = fake_base(t->fake, 0);
 	struct fake_queue *plain = fake_queue(test, 1, 0, 0);
-	struct kt4_entry *last;
+	struct kt4_cell *last;
 	int i;
 
 	for (i = 0; i < 6; i++)
@@ -31,7 +31,7 @@ static void verifier_names_each_fault(struct kunit *test)
 
 	EXPECT_CAUGHT(test, last->key, 0, "the heap is out of order");
 	EXPECT_CAUGHT(test, last->key, 2 * HOUR, "a heap key is later than promised");
-	EXPECT_CAUGHT(test, last[1].key, 0, "an unused entry has a key");
+	EXPECT_CAUGHT(test, last[1].key, 0, "an unused cell has a key");
 	EXPECT_CAUGHT(test, t[2].timer.pos, 99, "a timer has the wrong position");
 	EXPECT_CAUGHT(test, t[2].timer.base, NULL, "a timer has the wrong base");
 	EXPECT_CAUGHT(test, t[2].timer.state, KT4_FIRED, "a timer should not be in a heap");

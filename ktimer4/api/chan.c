@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Timers that tasks wait on. With nobody waiting the timer is parked, and
- * taking its expiry is a matter of reading the clock.
+ * claiming its expiry is a matter of reading the clock.
  *
  * A waiter may free the timer as soon as it has the expiry. So a call that
  * touches the timer after making an expiry visible holds chan->lock, which
- * whoever takes the expiry or deletes the timer takes last.
+ * whoever claims the expiry or deletes the timer takes last.
  */
 
 #include <linux/export.h>

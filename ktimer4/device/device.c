@@ -72,7 +72,7 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 		return EPOLLERR;
 	poll_wait(file, &q->pollers, table);
 
-	/* Only a task that wants the events and may take them should do the queue's work. */
+	/* Only a task that wants the events and may claim them should do the queue's work. */
 	if (!(poll_requested_events(table) & (EPOLLIN | EPOLLRDNORM)) || !kt4_caller_owns(q))
 		return kt4_queue_peek(q);
 	return kt4_queue_poll(q);

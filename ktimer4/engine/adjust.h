@@ -23,7 +23,7 @@ static inline bool kt4_may_hold_herd(const struct kt4_base *base)
 }
 
 /*
- * How far ahead stale keys matter: about a microsecond for each entry, which is
+ * How far ahead stale keys matter: about a microsecond for each cell, which is
  * time enough to fix them all at a gentle pace. A power of two, 8 ms at least.
  */
 static inline s64 kt4_lookahead(const struct kt4_base *base)

@@ -6,7 +6,7 @@
  * A heap key is not a deadline. It is a promise to examine the timer by that
  * time. Stopping a timer, or moving it later, keeps the promise and so leaves
  * the heap alone; the key is then stale. Reconciling makes the heap catch up with
- * one timer, by dropping its entry or giving it a new key. That happens when the
+ * one timer, by dropping its cell or giving it a new key. That happens when the
  * key comes due, when the deadline moves below the key, and ahead of time when
  * stale keys pile up (adjust.c).
  *
@@ -35,11 +35,11 @@ struct kt4_stats {
 };
 
 struct kt4_adjust {
-	u32 pos;			/* where the pass has got to; 0 if there is none */
+	u32 pos;			/* where it has got to; 0 if there is none */
 	int to_gather;			/* timers aside that must join the heap before it begins */
 	bool forced;			/* by zombies; may be read without the lock */
 	bool urgent;			/* stale keys are about to come due */
-	s64 horizon;			/* the pass leaves later keys alone */
+	s64 horizon;			/* it leaves later keys alone */
 	s64 next_slice;
 	s64 next_sample;
 	struct rnd_state random;
@@ -47,14 +47,14 @@ struct kt4_adjust {
 
 /**
  * struct kt4_items - what a heap holds, if that is not struct ktimer4
- * @staleness: how far an entry's deadline lies past its key; KT4_NEVER for a zombie
- * @refresh: reconcile an entry if it is stale
- * @fault: for the verifier, what is wrong with an entry, or NULL
+ * @staleness: how far a cell's deadline lies past its key; KT4_NEVER for a zombie
+ * @reconcile: reconcile a cell if it is stale
+ * @fault: for the verifier, what is wrong with a cell, or NULL
  */
 struct kt4_items {
-	s64 (*staleness)(const struct kt4_entry *entry);
-	void (*refresh)(struct kt4_base *base, const struct kt4_entry *entry);
-	const char *(*fault)(const struct kt4_base *base, const struct kt4_entry *entry);
+	s64 (*staleness)(const struct kt4_cell *cell);
+	void (*reconcile)(struct kt4_base *base, const struct kt4_cell *cell);
+	const char *(*fault)(const struct kt4_base *base, const struct kt4_cell *cell);
 };
 
 /**
@@ -76,12 +76,12 @@ struct kt4_runner {
 	bool backlog;			/* the last run left due keys behind */
 	bool irqs_on;			/* during callbacks; constant */
 	u32 capacity;			/* the heap's positions that have memory */
-	u32 internal;			/* entries with KT4_INTERNAL */
+	u32 internal;			/* cells with KT4_INTERNAL */
 	u32 misses;			/* timers that could not join the line, in a row */
 	struct list_head line;		/* these two are described in store.h */
 	struct ktimer4 *overflow;
 	s64 next_feed;			/* the end of a pause in moving them to the heap */
-	atomic_long_t queued;		/* entries of the queues whose home this is */
+	atomic_long_t queued;		/* cells of the queues whose home this is */
 	atomic_long_t queued_zombies;
 #ifdef CONFIG_PREEMPT_RT
 	spinlock_t callback_lock;	/* held over each callback, for waiters to boost */
@@ -93,7 +93,7 @@ struct kt4_runner {
 struct kt4_base {
 	spinlock_t lock;		/* guards all that does not say otherwise */
 	const struct kt4_items *items;	/* NULL in a per-CPU base; constant */
-	atomic_t zombies;		/* stopped entries; changes under a timer's lock alone */
+	atomic_t zombies;		/* stopped cells; changes under a timer's lock alone */
 	atomic_t moved;			/* the same for those that were moved later */
 	s64 now;			/* as last seen */
 	s64 offset;			/* its clock minus CLOCK_MONOTONIC */

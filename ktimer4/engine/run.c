@@ -62,13 +62,13 @@ static void call(struct ktimer4 *timer, const struct ktimer4_expiry *expiry)
 	lock_map_release(&map);
 }
 
-static noinline void tick_again(struct kt4_base *base, struct ktimer4 *timer,
+static noinline void beat_again(struct kt4_base *base, struct ktimer4 *timer,
 				struct ktimer4_expiry *expiry)
 {
 	s64 when;
 
 	kt4_expiry_fill(expiry, expiry->deadline, timer->period, base->now);
-	when = kt4_next_tick(expiry, timer->period);
+	when = kt4_next_beat(expiry, timer->period);
 	atomic64_set(&timer->when, when);
 	kt4_timer_trace_arm(timer, when, timer->period);
 	kt4_timer_reconcile(base, timer);
@@ -84,7 +84,7 @@ static __always_inline void call_back(struct kt4_base *base, struct ktimer4 *tim
 	if (likely(!timer->period))
 		atomic64_set(&timer->when, 0);
 	else
-		tick_again(base, timer, expiry);
+		beat_again(base, timer, expiry);
 	WRITE_ONCE(base->runner.calling, timer);
 	spin_unlock(&timer->lock);
 
@@ -218,7 +218,7 @@ static void adjust_slice(struct kt4_base *base, s64 end)
 	} while (slice_goes_on(base, end) && base->adjust.pos && --rounds);
 	kt4_adjust_pause(base);
 
-	/* For want of memory, the pass may have missed the zombies that forced it. */
+	/* For want of memory, the adjust may have missed the zombies that forced it. */
 	if (!base->adjust.pos && base->aside) {
 		kt4_adjust_check(base);
 		if (base->adjust.pos)

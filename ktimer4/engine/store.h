@@ -36,9 +36,9 @@ void kt4_store_add_out_of_line(struct kt4_base *base, struct ktimer4 *timer);
 bool kt4_store_move_to_heap(struct kt4_base *base, struct ktimer4 *timer);
 void kt4_store_rekey(struct kt4_base *base, struct ktimer4 *timer, s64 key);
 
-static inline struct ktimer4 *kt4_timer_of(const struct kt4_entry *entry)
+static inline struct ktimer4 *kt4_timer_of(const struct kt4_cell *cell)
 {
-	return container_of(entry->pos, struct ktimer4, pos);
+	return container_of(cell->pos, struct ktimer4, pos);
 }
 
 /* The first of the timers that are aside, of which there must be one. */

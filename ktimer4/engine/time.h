@@ -33,8 +33,8 @@ static inline void kt4_expiry_fill(struct ktimer4_expiry *expiry, s64 when, s64 
 	expiry->missed = period ? expiry->delay / period : 0;
 }
 
-/* A ticker's first tick after @expiry, or 0 for a one-shot. */
-static inline s64 kt4_next_tick(const struct ktimer4_expiry *expiry, s64 period)
+/* A ticker's first beat after @expiry, or 0 for a one-shot. */
+static inline s64 kt4_next_beat(const struct ktimer4_expiry *expiry, s64 period)
 {
 	return period ? kt4_add_sat(expiry->deadline + expiry->missed * period, period) : 0;
 }

@@ -164,7 +164,7 @@ void kt4_timer_reconcile(struct kt4_base *base, struct ktimer4 *timer)
 	kt4_timer_reconcile_to(base, timer, kt4_timer_hold_deadline(timer));
 }
 
-/* Take the expiry of a latched timer that has fired, or is due at @now. */
+/* Claim the expiry of a latched timer that has fired, or is due at @now. */
 bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
 		     struct ktimer4_expiry *expiry)
 {
@@ -178,7 +178,7 @@ bool kt4_timer_claim(struct ktimer4 *timer, struct kt4_base *local, s64 now,
 	due = when && (when <= now || (timer->state & KT4_FIRED));
 	if (due) {
 		kt4_expiry_fill(expiry, when, timer->period, now);
-		when = kt4_next_tick(expiry, timer->period);
+		when = kt4_next_beat(expiry, timer->period);
 		if (when)
 			kt4_timer_trace_arm(timer, when, timer->period);
 		atomic64_set(&timer->when, when);

@@ -75,22 +75,22 @@ static const char *aside_fault(const struct kt4_base *base, struct counts *count
 	return aside == base->aside ? fault : "the count of timers aside is wrong";
 }
 
-/* Also adds the entry to @counts. */
-static const char *entry_fault(const struct kt4_base *base, u32 pos, struct counts *counts)
+/* Also adds the cell to @counts. */
+static const char *cell_fault(const struct kt4_base *base, u32 pos, struct counts *counts)
 {
-	const struct kt4_entry *entry = kt4_heap_at(&base->heap, pos);
+	const struct kt4_cell *cell = kt4_heap_at(&base->heap, pos);
 	const char *fault = NULL;
 
-	if (pos > KT4_ROOT && kt4_heap_at(&base->heap, kt4_heap_parent(pos))->key > entry->key)
+	if (pos > KT4_ROOT && kt4_heap_at(&base->heap, kt4_heap_parent(pos))->key > cell->key)
 		return "the heap is out of order";
-	if (*entry->pos != pos)
+	if (*cell->pos != pos)
 		return "a timer has the wrong position";
 
 	if (base->items) {
-		counts->zombies += base->items->staleness(entry) == KT4_NEVER;
-		fault = base->items->fault(base, entry);
+		counts->zombies += base->items->staleness(cell) == KT4_NEVER;
+		fault = base->items->fault(base, cell);
 	} else {
-		fault = timer_fault(base, kt4_timer_of(entry), entry->key, counts);
+		fault = timer_fault(base, kt4_timer_of(cell), cell->key, counts);
 	}
 	return fault;
 }
@@ -110,12 +110,12 @@ const char *kt4_verify(struct kt4_base *base, bool quiet)
 	lockdep_assert_held(&base->lock);
 	fault = timers ? aside_fault(base, &counts) : NULL;
 	for (pos = KT4_ROOT; !fault && pos < kt4_heap_end(heap); pos++)
-		fault = entry_fault(base, pos, &counts);
+		fault = cell_fault(base, pos, &counts);
 	if (fault)
 		return fault;
 	for (; heap->len && pos % 4; pos++) {
 		if (kt4_heap_at(heap, pos)->key != KT4_NO_KEY)
-			return "an unused entry has a key";
+			return "an unused cell has a key";
 	}
 	if ((quiet || !timers || !kt4_base_len(base)) &&
 	    (counts.zombies != kt4_base_zombies(base) || counts.moved != atomic_read(&base->moved)))

@@ -137,7 +137,7 @@ static struct kt4_base *next_home(const struct kt4_guards *set, bool armed)
 static s64 timer_time(struct kt4_guards *set, s64 key)
 {
 	if (!kt4_clock_jumps(set->q))
-		return kt4_queue_host_time(set->q, key);
+		return kt4_queue_machine_time(set->q, key);
 	if (set->relay.expiry == KT4_NEVER)
 		set->home = next_home(set, set->wake != KT4_NEVER);
 	return kt4_relay_route(&set->relay, set->home->cpu, key, kt4_queue_now(set->q));
@@ -179,7 +179,7 @@ static unsigned int post_event(struct kt4_queue *q, u32 number, u64 when)
 }
 
 /* Take @deadline out of the guard's slot. Returns false if the program got there first. */
-bool kt4_guard_take(struct kt4_guard *guard, s64 deadline)
+bool kt4_guard_claim(struct kt4_guard *guard, s64 deadline)
 {
 	u64 when = guard->action->leaves_event ? KTIMER4_FIRED | deadline : KTIMER4_IDLE;
 	struct kt4_queue *q = guard->q;

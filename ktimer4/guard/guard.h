@@ -12,7 +12,7 @@ struct kt4_guard;
 /**
  * struct kt4_action - what a kind of guard does
  * @enforce: the slot's word was seen to hold @deadline, and that has passed. Either
- *	act if kt4_guard_take() succeeds, and return 0, or return when to try again.
+ *	act if kt4_guard_claim() succeeds, and return 0, or return when to try again.
  *	Calls for one queue do not overlap.
  * @free: called in a task, once the guard is off its slot and @enforce has returned
  * @quota: how many timers it counts as, against the user's limit
@@ -39,7 +39,7 @@ struct kt4_guard {
 int kt4_guard_add(struct kt4_guard *guard, enum kt4_class class);
 int kt4_guard_remove(struct kt4_queue *q, u32 number, const struct kt4_action *action);
 struct kt4_guard *kt4_guard_find(const struct kt4_queue *q, u32 number);
-bool kt4_guard_take(struct kt4_guard *guard, s64 deadline);
+bool kt4_guard_claim(struct kt4_guard *guard, s64 deadline);
 
 u32 kt4_guards_count(struct kt4_queue *q, const struct kt4_action *action);
 void kt4_guards_free(struct kt4_queue *q);

@@ -31,7 +31,7 @@ static s64 binding_enforce(struct kt4_guard *guard, s64 deadline, s64 now)
 	/* A close() that lingers may hold this for minutes, so try less and less often. */
 	if (!inode_trylock_shared(binding->inode))
 		return now + clamp_t(s64, now - deadline, RETRY_NS, NSEC_PER_SEC / 10);
-	if (kt4_guard_take(guard, deadline) && sock->sk)
+	if (kt4_guard_claim(guard, deadline) && sock->sk)
 		binding->abort(sock);
 	inode_unlock_shared(binding->inode);
 	return 0;

@@ -157,7 +157,7 @@ static s64 watchdog_enforce(struct kt4_guard *guard, s64 deadline, s64 now)
 	if (wait && same_program)
 		return now + EXEC_RETRY_NS;
 	dog->held = 0;
-	if (!kt4_guard_take(guard, deadline) || !same_program)
+	if (!kt4_guard_claim(guard, deadline) || !same_program)
 		return 0;
 
 	if (dog->may_kill && shrugs_off(dog->target, signo))

@@ -2,12 +2,12 @@
 /*
  * A 4-ary min-heap. It takes no locks, reads no clock and allocates nothing.
  *
- * An entry is a key and a pointer to a word in its timer, where the heap keeps
- * the entry's position. The root is at position 3, which makes each group of
- * four siblings one aligned cache line. Unused entries of the last group have
+ * A cell is a key and a pointer to a word in its timer, where the heap keeps
+ * the cell's position. The root is at position 3, which makes each group of
+ * four siblings one aligned cache line. Unused cells of the last group have
  * the key KT4_NO_KEY, as does the root of an empty heap.
  *
- * Entries live in chunks, so that growing copies none. The heap's user supplies
+ * Cells live in chunks, so that growing copies none. The heap's user supplies
  * the chunks, and has one for position kt4_heap_end() before each push.
  */
 #ifndef KT4_HEAP_H
@@ -16,7 +16,7 @@
 #include <linux/mm.h>
 #include <linux/types.h>
 
-struct kt4_entry {
+struct kt4_cell {
 	s64 key;
 	u32 *pos;
 };
@@ -24,25 +24,25 @@ struct kt4_entry {
 #define KT4_NO_KEY		S64_MAX
 #define KT4_ROOT		3
 #define KT4_CHUNK_SIZE		PAGE_SIZE
-#define KT4_CHUNK_ENTRIES	(KT4_CHUNK_SIZE / 16)
+#define KT4_CHUNK_CELLS	(KT4_CHUNK_SIZE / 16)
 #define KT4_DIR_CHUNKS		(KT4_CHUNK_SIZE / 8)
-#define KT4_DIR_ENTRIES		(KT4_DIR_CHUNKS * KT4_CHUNK_ENTRIES)
+#define KT4_DIR_CELLS		(KT4_DIR_CHUNKS * KT4_CHUNK_CELLS)
 
 /**
  * struct kt4_heap - a heap, and where its chunks are
- * @len: entries in use; may be read without the heap's lock
+ * @len: cells in use; may be read without the heap's lock
  * @flat_end: positions below this are found through @chunks, which by default
  *	is all of them
- * @root: the first entry
+ * @root: the first cell
  * @chunks: an array of chunks
  * @dirs: for the other positions, arrays of KT4_DIR_CHUNKS chunks each
  */
 struct kt4_heap {
 	u32 len;
 	u32 flat_end;
-	struct kt4_entry *root;
-	struct kt4_entry **chunks;
-	struct kt4_entry ***dirs;
+	struct kt4_cell *root;
+	struct kt4_cell **chunks;
+	struct kt4_cell ***dirs;
 };
 
 static inline u32 kt4_heap_parent(u32 pos)
@@ -61,9 +61,9 @@ static inline u32 kt4_heap_end(const struct kt4_heap *heap)
 	return KT4_ROOT + heap->len;
 }
 
-static inline struct kt4_entry *kt4_heap_at(const struct kt4_heap *heap, u32 pos)
+static inline struct kt4_cell *kt4_heap_at(const struct kt4_heap *heap, u32 pos)
 {
-	u32 chunk = pos / KT4_CHUNK_ENTRIES, index = pos % KT4_CHUNK_ENTRIES;
+	u32 chunk = pos / KT4_CHUNK_CELLS, index = pos % KT4_CHUNK_CELLS;
 
 	if (__builtin_expect(pos < heap->flat_end, 1))
 		return &heap->chunks[chunk][index];
@@ -76,24 +76,24 @@ static inline s64 kt4_heap_min(const struct kt4_heap *heap)
 }
 
 void kt4_heap_init(struct kt4_heap *heap);
-void kt4_heap_set_chunks(struct kt4_heap *heap, struct kt4_entry **chunks);
+void kt4_heap_set_chunks(struct kt4_heap *heap, struct kt4_cell **chunks);
 void kt4_heap_push(struct kt4_heap *heap, u32 *pos, s64 key);
-void kt4_heap_lower(struct kt4_heap *heap, struct kt4_entry *entry, u32 pos, s64 key);
-void kt4_heap_raise(struct kt4_heap *heap, struct kt4_entry *entry, u32 pos, s64 key);
+void kt4_heap_lower(struct kt4_heap *heap, struct kt4_cell *cell, u32 pos, s64 key);
+void kt4_heap_raise(struct kt4_heap *heap, struct kt4_cell *cell, u32 pos, s64 key);
 void kt4_heap_remove(struct kt4_heap *heap, u32 pos);
 void kt4_heap_pop(struct kt4_heap *heap);
 u32 kt4_heap_walk_first(const struct kt4_heap *heap, s64 horizon);
 u32 kt4_heap_walk_next(const struct kt4_heap *heap, u32 pos, s64 horizon);
 
-/* Give the entry at @pos a new key. */
+/* Give the cell at @pos a new key. */
 static inline void kt4_heap_update(struct kt4_heap *heap, u32 pos, s64 key)
 {
-	struct kt4_entry *entry = kt4_heap_at(heap, pos);
+	struct kt4_cell *cell = kt4_heap_at(heap, pos);
 
-	if (key < entry->key)
-		kt4_heap_lower(heap, entry, pos, key);
+	if (key < cell->key)
+		kt4_heap_lower(heap, cell, pos, key);
 	else
-		kt4_heap_raise(heap, entry, pos, key);
+		kt4_heap_raise(heap, cell, pos, key);
 }
 
 #endif /* KT4_HEAP_H */

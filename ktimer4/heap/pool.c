@@ -10,9 +10,9 @@
 
 #include "heap/pool.h"
 
-#define MAX_DIRS	DIV_ROUND_UP(128000000, KT4_DIR_ENTRIES)
+#define MAX_DIRS	DIV_ROUND_UP(128000000, KT4_DIR_CELLS)
 
-static_assert(KT4_CHUNK_ENTRIES * sizeof(struct kt4_entry) == KT4_CHUNK_SIZE);
+static_assert(KT4_CHUNK_CELLS * sizeof(struct kt4_cell) == KT4_CHUNK_SIZE);
 
 static atomic_long_t pool_pages;
 
@@ -39,9 +39,9 @@ unsigned long kt4_pool_bytes(void)
 /* Add a chunk to the end of @heap. Returns false if there is no memory. */
 bool kt4_pool_grow(struct kt4_heap *heap, u32 *capacity, gfp_t gfp)
 {
-	u32 index = *capacity / KT4_CHUNK_ENTRIES % KT4_DIR_CHUNKS;
-	u32 number = *capacity / KT4_DIR_ENTRIES;
-	struct kt4_entry *chunk = number < MAX_DIRS ? page_take(gfp) : NULL;
+	u32 index = *capacity / KT4_CHUNK_CELLS % KT4_DIR_CHUNKS;
+	u32 number = *capacity / KT4_DIR_CELLS;
+	struct kt4_cell *chunk = number < MAX_DIRS ? page_take(gfp) : NULL;
 
 	if (!chunk)
 		return false;
@@ -52,18 +52,18 @@ bool kt4_pool_grow(struct kt4_heap *heap, u32 *capacity, gfp_t gfp)
 		return false;
 	}
 	heap->dirs[number][index] = chunk;
-	*capacity += KT4_CHUNK_ENTRIES;
+	*capacity += KT4_CHUNK_CELLS;
 	return true;
 }
 
 void kt4_pool_shrink(struct kt4_heap *heap, u32 *capacity)
 {
-	struct kt4_entry **dir;
+	struct kt4_cell **dir;
 	u32 index;
 
-	*capacity -= KT4_CHUNK_ENTRIES;
-	dir = heap->dirs[*capacity / KT4_DIR_ENTRIES];
-	index = *capacity / KT4_CHUNK_ENTRIES % KT4_DIR_CHUNKS;
+	*capacity -= KT4_CHUNK_CELLS;
+	dir = heap->dirs[*capacity / KT4_DIR_CELLS];
+	index = *capacity / KT4_CHUNK_CELLS % KT4_DIR_CHUNKS;
 	page_return(dir[index]);
 	if (!index)
 		page_return(dir);
@@ -78,7 +78,7 @@ int kt4_pool_attach(struct kt4_heap *heap, u32 *capacity)
 		return -ENOMEM;
 	}
 	kt4_heap_set_chunks(heap, heap->dirs[0]);
-	heap->flat_end = KT4_DIR_ENTRIES;
+	heap->flat_end = KT4_DIR_CELLS;
 	return 0;
 }
 

@@ -28,7 +28,7 @@ static inline void kt4_pool_remove(struct kt4_heap *heap, u32 *capacity, u32 pos
 	else
 		kt4_heap_remove(heap, pos);
 	/* Keep a spare, so that a length on a boundary does not churn chunks. */
-	if (unlikely(*capacity - kt4_heap_end(heap) >= 2 * KT4_CHUNK_ENTRIES))
+	if (unlikely(*capacity - kt4_heap_end(heap) >= 2 * KT4_CHUNK_CELLS))
 		kt4_pool_shrink(heap, capacity);
 }
 

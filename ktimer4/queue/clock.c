@@ -27,7 +27,7 @@ void kt4_clock_set(struct kt4_queue *q, clockid_t clock, s64 offset)
 /* Sleep until the queue's clock shows @until, *@woken is set or a signal comes. */
 void kt4_clock_sleep(const struct kt4_queue *q, s64 until, const int *woken)
 {
-	ktime_t time = kt4_queue_host_time(q, until);
+	ktime_t time = kt4_queue_machine_time(q, until);
 
 	set_current_state(TASK_INTERRUPTIBLE | TASK_FREEZABLE);
 	if (!READ_ONCE(*woken))
@@ -73,7 +73,7 @@ void kt4_relay_init(struct kt4_relay *relay, struct kt4_queue *q, void (*arm)(st
  */
 s64 kt4_relay_route(struct kt4_relay *relay, unsigned int home, s64 time, s64 now)
 {
-	s64 expiry = kt4_queue_host_time(relay->q, time);
+	s64 expiry = kt4_queue_machine_time(relay->q, time);
 	unsigned int cpu = smp_processor_id();
 
 	if (time - now <= NEAR_NS)

@@ -30,7 +30,7 @@ enum entry_event {
 	VISIT_LEAVES_DUE,	/* a visit ends, and due timers are left */
 	VISIT_FIRES,		/* it has fired timers, and none is left */
 	VISIT_PASSES,		/* it has fired none, and none is due */
-	VISIT_IS_ALONE,		/* it takes an event, and nobody else is watching */
+	VISIT_IS_ALONE,		/* it claims an event, and nobody else is watching */
 	ENTRY_EVENTS
 };
 
@@ -64,7 +64,7 @@ static unsigned int entry_move(struct kt4_queue *q, enum entry_event event)
 	return transition->tell;
 }
 
-/* The visitor may take only some of the events, so the watchers must hear of the rest. */
+/* The visitor may claim only some of the events, so the watchers must hear of the rest. */
 void kt4_entry_answer(struct kt4_queue *q)
 {
 	entry_move(q, WATCHER_ANSWERS);
@@ -75,7 +75,7 @@ static struct kt4_base *machine_local(const struct kt4_queue *q)
 	return kt4_local_base(KT4_WAKEUPS);
 }
 
-const struct kt4_host kt4_machine = {
+const struct kt4_platform kt4_machine = {
 	.now = ktime_get,
 	.local = machine_local,
 };
@@ -94,7 +94,7 @@ static void show_counts(struct kt4_queue *q, u32 len, u32 zombies)
 /* Make the calling CPU the queue's home. Returns whether that changed it. */
 static bool move_home(struct kt4_queue *q)
 {
-	struct kt4_base *local = q->host->local(q);
+	struct kt4_base *local = q->platform->local(q);
 
 	if (local == q->home)
 		return false;
@@ -129,7 +129,7 @@ static void entry_arm(struct kt4_queue *q, s64 wake)
 	if (unlikely(kt4_clock_jumps(q)))
 		entry_route(q, q->base.now);
 	else
-		kt4_timer_arm(&q->entry, kt4_queue_host_time(q, wake), 0, KT4_ALWAYS, q->home);
+		kt4_timer_arm(&q->entry, kt4_queue_machine_time(q, wake), 0, KT4_ALWAYS, q->home);
 }
 
 /*
@@ -290,7 +290,7 @@ void kt4_entry_init(struct kt4_queue *q)
 
 	kt4_timer_init(&q->entry, entry_expired, KT4_INTERNAL | KT4_FOLLOWS);
 	lockdep_init_map(&q->entry.map, "ktimer4 queue entry", &key, 0);
-	q->home = q->host->local(q);
+	q->home = q->platform->local(q);
 	q->recheck = KT4_NEVER;
 }
 

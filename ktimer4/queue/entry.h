@@ -10,7 +10,7 @@ enum {
 	KT4_TELL_ASYNC		= BIT(1),
 };
 
-extern const struct kt4_host kt4_machine;
+extern const struct kt4_platform kt4_machine;
 
 void kt4_entry_init(struct kt4_queue *q);
 void kt4_entry_follow_clock(struct kt4_queue *q);

@@ -23,7 +23,7 @@
 #define GROW_STEP	1024
 
 /* @offset is the queue's clock minus CLOCK_MONOTONIC. */
-struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats __percpu *stats,
+struct kt4_queue *kt4_queue_create(const struct kt4_platform *platform, struct kt4_stats __percpu *stats,
 				   kuid_t uid, s64 offset)
 {
 	struct kt4_queue *q = kzalloc(sizeof(*q), KT4_QUEUE_GFP);
@@ -31,9 +31,9 @@ struct kt4_queue *kt4_queue_create(const struct kt4_host *host, struct kt4_stats
 
 	if (!q)
 		return NULL;
-	q->host = host;
+	q->platform = platform;
 	q->clock = CLOCK_MONOTONIC;
-	q->now = host->now;
+	q->now = platform->now;
 	kt4_entry_init(q);
 	spin_lock_init(&q->base.lock);
 	kt4_base_init(&q->base, q->home->cpu, stats);

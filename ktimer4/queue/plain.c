@@ -222,7 +222,7 @@ void kt4_plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now)
 	struct ktimer4_expiry expiry;
 
 	kt4_expiry_fill(&expiry, slot->when & ~KTIMER4_FIRED, slot->period, now);
-	kt4_slot_set(q, slot, slot->once ? KTIMER4_IDLE : kt4_next_tick(&expiry, slot->period));
+	kt4_slot_set(q, slot, slot->once ? KTIMER4_IDLE : kt4_next_beat(&expiry, slot->period));
 	if (slot->once)
 		slot_free(q, slot);
 }

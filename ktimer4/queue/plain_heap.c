@@ -26,9 +26,9 @@
 /* A slot's position from here up is one in the ready array. */
 #define POS_READY		((u32)BIT(31))
 
-static struct kt4_slot *slot_of(const struct kt4_entry *entry)
+static struct kt4_slot *slot_of(const struct kt4_cell *cell)
 {
-	return container_of(entry->pos, struct kt4_slot, pos);
+	return container_of(cell->pos, struct kt4_slot, pos);
 }
 
 static bool slot_heaped(const struct kt4_slot *slot)
@@ -268,17 +268,17 @@ void kt4_plain_finish(struct kt4_visit *visit)
 
 static int plain_provide(struct kt4_queue *q, u32 slots, struct vm_area_struct *unused)
 {
-	const size_t entry_size = sizeof(struct kt4_entry);
+	const size_t cell_size = sizeof(struct kt4_cell);
 
 	return kt4_table_provide(&q->plain.slots, q->nr_slots / KT4_SLOTS_PER_PAGE * PAGE_SIZE,
 				 DIV_ROUND_UP(slots, KT4_SLOTS_PER_PAGE) * PAGE_SIZE, NULL) ?:
-	       kt4_table_provide(&q->plain.chunks, q->nr_slots * entry_size,
-				 (KT4_ROOT + slots) * entry_size, NULL);
+	       kt4_table_provide(&q->plain.chunks, q->nr_slots * cell_size,
+				 (KT4_ROOT + slots) * cell_size, NULL);
 }
 
 static void plain_grow(struct kt4_queue *q, u32 slots)
 {
-	kt4_heap_set_chunks(&q->base.heap, (struct kt4_entry **)q->plain.chunks.pages);
+	kt4_heap_set_chunks(&q->base.heap, (struct kt4_cell **)q->plain.chunks.pages);
 }
 
 static void chunks_moved(struct kt4_table *chunks)
@@ -393,31 +393,31 @@ void kt4_plain_follow_clock(struct kt4_queue *q)
 		q->kind = &wall_kind;
 }
 
-static s64 slot_staleness(const struct kt4_entry *entry)
+static s64 slot_staleness(const struct kt4_cell *cell)
 {
-	return slot_of(entry)->when == KTIMER4_IDLE ? KT4_NEVER : 0;
+	return slot_of(cell)->when == KTIMER4_IDLE ? KT4_NEVER : 0;
 }
 
-static void slot_refresh(struct kt4_base *base, const struct kt4_entry *entry)
+static void slot_reconcile(struct kt4_base *base, const struct kt4_cell *cell)
 {
-	if (slot_staleness(entry))
-		slot_leave_heap(base, slot_of(entry));
+	if (slot_staleness(cell))
+		slot_leave_heap(base, slot_of(cell));
 }
 
-static const char *slot_fault(const struct kt4_base *base, const struct kt4_entry *entry)
+static const char *slot_fault(const struct kt4_base *base, const struct kt4_cell *cell)
 {
 	const struct kt4_queue *q = container_of(base, struct kt4_queue, base);
-	const struct kt4_slot *slot = slot_of(entry);
+	const struct kt4_slot *slot = slot_of(cell);
 
-	if (kt4_when_armed(slot->when) && entry->key > base->now &&
-	    entry->key != kt4_key_for(slot->when, q->slack))
+	if (kt4_when_armed(slot->when) && cell->key > base->now &&
+	    cell->key != kt4_key_for(slot->when, q->slack))
 		return "a plain key is not its deadline";
 	return slot_heaped(slot) ? NULL : "a slot is in the heap and ready";
 }
 
 static const struct kt4_items slot_items = {
 	.staleness = slot_staleness,
-	.refresh = slot_refresh,
+	.reconcile = slot_reconcile,
 	.fault = slot_fault,
 };
 

@@ -29,11 +29,11 @@ struct kt4_queue;
 struct kt4_visit;
 
 /**
- * struct kt4_host - what a queue runs on: the machine, or a test
+ * struct kt4_platform - what a queue runs on: the machine, or a test
  * @now: read CLOCK_MONOTONIC
  * @local: the calling CPU's base for the queue's entry
  */
-struct kt4_host {
+struct kt4_platform {
 	ktime_t (*now)(void);
 	struct kt4_base *(*local)(const struct kt4_queue *q);
 };
@@ -119,7 +119,7 @@ struct kt4_relay {
 
 struct kt4_queue {
 	struct kt4_base base;		/* base.wake is what the entry is armed for */
-	const struct kt4_host *host;	/* constant */
+	const struct kt4_platform *platform;	/* constant */
 	const struct kt4_kind *kind;	/* changes under setup_lock too */
 	clockid_t clock;		/* likewise; base.offset is its time namespace's */
 	ktime_t (*now)(void);		/* likewise; reads that clock */
@@ -182,7 +182,7 @@ static inline s64 kt4_queue_now(const struct kt4_queue *q)
 }
 
 /* The time, 1 at least, that q->clock shows outside any namespace when ours shows @time. */
-static inline s64 kt4_queue_host_time(const struct kt4_queue *q, s64 time)
+static inline s64 kt4_queue_machine_time(const struct kt4_queue *q, s64 time)
 {
 	if (time == KT4_NEVER)
 		return time;

@@ -24,8 +24,8 @@ static bool nap_on_heap(const struct kt4_queue *q, const struct kt4_waiter *wait
 			unsigned int timer_flags)
 {
 	const struct kt4_nap nap = {
-		.deadline = kt4_queue_host_time(q, waiter->time),
-		.until = kt4_queue_host_time(q, until),
+		.deadline = kt4_queue_machine_time(q, waiter->time),
+		.until = kt4_queue_machine_time(q, until),
 		.state = TASK_INTERRUPTIBLE | TASK_FREEZABLE,
 		.flags = timer_flags,
 		.woken = waiter->woken,
@@ -174,7 +174,7 @@ __poll_t kt4_queue_poll(struct kt4_queue *q)
 	readable = err || q->ready.count;
 	if (!readable)
 		kt4_entry_answer(q);
-	/* It takes no event, so a blocked reader must get any that it has fired. */
+	/* It claims no event, so a blocked reader must get any that it has fired. */
 	if (q->fired != visit.fired)
 		kt4_readers_wake_one(q);
 	kt4_visit_end(&visit);

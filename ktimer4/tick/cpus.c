@@ -22,12 +22,12 @@ static void for_all_ticks(void (*fn)(struct kt4_tick *tick))
 	}
 }
 
-static void move_ticks_of(unsigned int cpu, int host)
+static void move_ticks_of(unsigned int cpu, int home)
 {
 	unsigned int class;
 
 	for (class = 0; class < KT4_CLASSES; class++)
-		kt4_tick_move(&per_cpu_ptr(kt4_cpus, cpu)->ticks[class], host);
+		kt4_tick_move(&per_cpu_ptr(kt4_cpus, cpu)->ticks[class], home);
 }
 
 static int stand_in_for(unsigned int cpu)
@@ -43,14 +43,14 @@ static int cpu_comes_online(unsigned int cpu)
 	return 0;
 }
 
-/* Runs while @cpu still takes IPIs, so none is ever sent to a dead host. */
+/* Runs while @cpu still takes IPIs, so none is ever sent to a dead home. */
 static int cpu_goes_offline(unsigned int cpu)
 {
-	int host = stand_in_for(cpu), owner;
+	int home = stand_in_for(cpu), owner;
 
 	for_each_possible_cpu(owner) {
 		if (READ_ONCE(per_cpu_ptr(kt4_cpus, owner)->ticks[0].cpu) == cpu)
-			move_ticks_of(owner, host);
+			move_ticks_of(owner, home);
 	}
 	return 0;
 }

@@ -7,9 +7,9 @@
  * its ticks have taken. While a backlog lasts, a helper on another CPU uses the pauses.
  *
  * hrtimer_start() moves a timer to the calling CPU, which might be isolated. So
- * a tick is only started on the CPU that hosts it, and others ask by IPI. The
- * host is the base's own CPU, or a housekeeping CPU while that is offline. The
- * heap itself never moves.
+ * a tick is only started on its home CPU, and others ask by IPI. That is the
+ * base's own CPU, or a housekeeping CPU while that is offline. The heap itself
+ * never moves.
  */
 
 #include <linux/sched.h>
@@ -74,18 +74,18 @@ static const struct kt4_clock tick_clock = {
 static void tick_check_backlog(struct kt4_tick *tick)
 {
 	const struct ktimer4 *first;
-	int host, cpu;
+	int home, cpu;
 
 	if (!tick->base.runner.backlog || tick->base.runner.active)
 		return;
 	tick->budget_hits++;
 	first = kt4_store_first(&tick->base, tick->base.now);
-	host = READ_ONCE(tick->cpu);
+	home = READ_ONCE(tick->cpu);
 
 	/* On PREEMPT_RT a helper could be preempted, and would hold up the whole heap. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || host < 0 || !first || (first->flags & KTIMER4_PINNED))
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || home < 0 || !first || (first->flags & KTIMER4_PINNED))
 		return;
-	cpu = kt4_next_housekeeper(host);
+	cpu = kt4_next_housekeeper(home);
 	if (cpu >= 0)
 		schedule_work_on(cpu, &tick->helper);
 }
@@ -169,12 +169,12 @@ static void tick_run_urgent(struct kthread_work *work)
 	tick_run(container_of(work, struct kt4_tick, urgent), false);
 }
 
-/* Set up the zeroed tick of @cpu, to run on @host. */
-int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class, int host)
+/* Set up the zeroed tick of @cpu, to run on @home. */
+int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class, int home)
 {
 	raw_spin_lock_init(&tick->lock);
 	tick->class = class;
-	tick->cpu = host;
+	tick->cpu = home;
 	tick->armed = KT4_NEVER;
 	tick->base.runner.irqs_on = class == KT4_SOFT;
 	hrtimer_setup(&tick->timer, tick_fire, CLOCK_MONOTONIC, tick_modes[class]);
@@ -184,17 +184,17 @@ int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class,
 	return kt4_runner_init(&tick->base, cpu, &kt4_cpus->stats, &tick_clock);
 }
 
-/* Run @tick on @host from now on, or with -1 never start it again. */
-void kt4_tick_move(struct kt4_tick *tick, int host)
+/* Run @tick on @home from now on, or with -1 never start it again. */
+void kt4_tick_move(struct kt4_tick *tick, int home)
 {
 	raw_spin_lock_irq(&tick->lock);
-	WRITE_ONCE(tick->cpu, host);
+	WRITE_ONCE(tick->cpu, home);
 	tick->armed = KT4_NEVER;
 	raw_spin_unlock_irq(&tick->lock);
 	tick_start(tick);
 }
 
-/* Wait for a tick that has no host. */
+/* Wait for a tick that has no home. */
 void kt4_tick_cancel(struct kt4_tick *tick)
 {
 	hrtimer_cancel(&tick->timer);

@@ -51,8 +51,8 @@ static inline struct kt4_base *kt4_local_base(enum kt4_class class)
 	return &raw_cpu_ptr(kt4_cpus)->ticks[class].base;
 }
 
-int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class, int host);
-void kt4_tick_move(struct kt4_tick *tick, int host);
+int kt4_tick_init(struct kt4_tick *tick, unsigned int cpu, enum kt4_class class, int home);
+void kt4_tick_move(struct kt4_tick *tick, int home);
 void kt4_tick_cancel(struct kt4_tick *tick);
 int kt4_urgent_thread_start(void);
 void kt4_urgent_thread_stop(void);

@@ -5,7 +5,7 @@
 #include "trim.h"
 
 /* Fill in a ticker's count, and return its next tick. */
-static int64_t count_ticks(struct kt4_event *event, int64_t period, int64_t now)
+static int64_t count_beats(struct kt4_event *event, int64_t period, int64_t now)
 {
 	int64_t late = now - event->deadline_ns;
 	int64_t missed = late < period ? 0 : late / period;
@@ -26,7 +26,7 @@ static __always_inline void claim_unlock(struct kt4_queue *q, kt4_id id, __u64 t
 	} else if (tag & TAG_PERIODIC) {
 		/* Only shutdown fails a sync, and that ends the timer. */
 		kt4__arm_unlock(q, number, tag,
-				count_ticks(event, q->board->spare[number], queue_clock(q)));
+				count_beats(event, q->board->spare[number], queue_clock(q)));
 	} else {
 		store(&slot->when, KTIMER4_IDLE);
 		slot_unlock(q, number, tag & ~TAG_LATE);

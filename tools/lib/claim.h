@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Taking events. The back end only points at slots that have fired, in a batch on
+ * Claiming events. The back end only points at slots that have fired, in a batch on
  * the board. An event is claimed at the moment it is handed out, so a handler may
  * stop or delete any timer, even one that fired together with its own.
  *
@@ -14,7 +14,7 @@
 #include "queue.h"
 
 #pragma GCC visibility push(hidden)
-/* Take the event of a locked slot whose word @when is due, and unlock it. */
+/* Claim the event of a locked slot whose word @when is due, and unlock it. */
 void kt4__claim_unlock(struct kt4_queue *q, kt4_id id, __u64 tag, __u64 when,
 		       struct kt4_event *event);
 bool kt4__claim_slow(struct kt4_queue *q, kt4_id id, __u64 when, struct kt4_event *event);
@@ -30,7 +30,7 @@ static inline void describe(struct kt4_event *event, kt4_id id, uint64_t cookie,
 }
 
 /*
- * Take the event of the timer that had @tag, if it is a one-shot that nobody waits
+ * Claim the event of the timer that had @tag, if it is a one-shot that nobody waits
  * on and the word is still @when, which is fired.
  */
 static __always_inline bool claim_fast(struct kt4_queue *q, uint32_t number, __u64 tag, __u64 when,
@@ -72,7 +72,7 @@ static inline void cursor_move(struct kt4_queue *q, __u64 cursor, __u64 batch)
 }
 
 /*
- * Returns 1 if a call may go on to take events, 0 if there can be none, or an error.
+ * Returns 1 if a call may go on to claim events, 0 if there can be none, or an error.
  * Unless it may block, it leaves an unused solo queue to the thread that makes a timer.
  */
 static inline int events_enter(struct kt4_queue *q, bool may_block)

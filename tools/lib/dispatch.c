@@ -20,7 +20,7 @@
  * holds the event back: it makes the word dead, so that the back end stops offering
  * it but still releases its waiters, and keeps the fired word in the slot's key. The
  * handler's thread puts it back. If that thread was only about to claim the same
- * event, it takes it all the same.
+ * event, it claims it all the same.
  */
 
 #include <pthread.h>
@@ -91,7 +91,7 @@ static bool hold_event(struct kt4_queue *q, kt4_id id, __u64 when)
 	return held;
 }
 
-/* Does nothing if the timer has been changed since, or its event has been taken. */
+/* Does nothing if the timer has been changed since, or its event has been claimed. */
 static void put_event_back(struct kt4_queue *q, kt4_id id)
 {
 	uint32_t number = id_number(q, id);

@@ -26,7 +26,7 @@ static int call(const struct kt4_queue *q, unsigned long command, uintptr_t arg)
 
 /*
  * ioctl() is no cancellation point, so allow cancellation at any instruction
- * around it. None of the calls that block takes an event, so none is lost. This
+ * around it. None of the calls that block claims an event, so none is lost. This
  * needs a frame of its own, as the callers' clean-ups cover only their calls.
  */
 static noinline int call_cancellably(const struct kt4_queue *q, unsigned long command, void *arg)

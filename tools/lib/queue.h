@@ -33,7 +33,7 @@
 #define TAG_FROZEN	0x02ULL			/* a walk after shutdown has seen it */
 #define TAG_FREE	KTIMER4_TAG_FREE	/* the timer has been deleted */
 #define TAG_PERIODIC	0x08ULL			/* its period is in force */
-#define TAG_ONCE	0x10ULL			/* deleted when its event is taken */
+#define TAG_ONCE	0x10ULL			/* deleted when its event is claimed */
 #define TAG_WAITED	0x20ULL			/* a thread waits on it */
 #define TAG_CHAN	KTIMER4_TAG_CHAN	/* only its waiters see it */
 #define TAG_LATE	KTIMER4_TAG_LATE	/* armed for a time before the floor */
@@ -227,7 +227,7 @@ static inline void queue_distrust_board(struct kt4_queue *q)
 	store(&q->own->trusted_limit[true], 0);
 }
 
-/* Whether this thread may take @q's events, and go by what a board shows. */
+/* Whether this thread may claim @q's events, and go by what a board shows. */
 static inline bool board_is_trusted(const struct kt4_queue *q)
 {
 	const struct unforked *own = q->own;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Binding a channel timer to a socket. The module then keeps the slot's key, which
- * is 0 in any other channel, and takes the timer's event itself.
+ * is 0 in any other channel, and claims the timer's event itself.
  */
 
 #include "queue.h"
