@@ -84,6 +84,9 @@ int64_t busy_for(int64_t duration);
 /* arity.c */
 extern const char *const heap_subjects[];
 
+/* features.c */
+extern const char *const feature_subjects[];
+
 /* sockets.c */
 extern const char *const socket_subjects[];
 
@@ -117,6 +120,10 @@ void run_gateway_heartbeat(void);
 void run_worker(void);
 void run_mixed(void);
 void run_connections(void);
+void run_calls(void);
+void run_kick(void);
+void run_open(void);
+void run_open_armed(void);
 void run_socket_wake(void);
 void run_socket_calls(void);
 void run_kernel(void);

@@ -8,6 +8,7 @@
 #   guest        prepare a scripts/vm guest
 #   operations   single operations, their deferred work and stalls
 #   sizes        the same with a thousand timers, and with a million
+#   features     waiting, sleeping, the watchdog, opening a queue; all with one timer
 #   gateway      that job
 #   jobs         the other jobs
 #   job-sizes    the jobs on a default queue with 1, a thousand and a million timers
@@ -54,6 +55,10 @@ part() {
 			1000000
 		run stall-adjust,stall-close ktimer4-plain 1000000
 		;;
+	features)
+		run 'wait*,query,sleep,kick,open*' '*' 1
+		run -o 2000 wake,churn,earlier,extend ktimer4-plain,timerfd 1
+		;;
 	gateway)
 		run gateway '!(posix|*-inproc-*)'
 		;;
@@ -96,6 +101,7 @@ part() {
 		run -r 3 -t 7 -o 2000000 scale,kernel-scale ktimer4,lazy 1000 100000
 		run -r 3 -t 5 -o 1000000 threads '*' 1000
 		run "$jobs,connections"
+		part features
 		run 'socket-*' '*' 1
 		;;
 	*)

@@ -30,6 +30,12 @@ OLD_JOBS = {
 OLD_EXPIRE = {1: 12_241, 1_000: 408, STANDARD: 507, 1_000_000: 561}
 OLD_WAKE = {1: 6_593, 1_000: 6_761, 1_000_000: 6_932}
 OLD_ARM_TOTAL = 441
+OLD_QUEUE = (
+    ("open and close, no timer", "open", "cost", 68_989),
+    ("open and close, one timer", "open-armed", "cost", 125_000),
+    ("a queue's memory, no timer", "open", "bytes", 13_148),
+    ("a queue's memory, one timer", "open-armed", "bytes", 30_000),
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,8 @@ def targets_against_old(results: Results) -> Iterator[Target]:
         yield Target(name, cost, "<=", limit, "instructions")
     yield old("arm, in all", get("arm-total", "ktimer4") / OLD_ARM_TOTAL, 0.6)
     yield old("expire", get("expire", "ktimer4") / OLD_EXPIRE[STANDARD], 1.1)
+    for name, workload, metric, before in OLD_QUEUE:
+        yield old(name, get(workload, "ktimer4", metric, 1) / before, 0.5)
     for timers in OTHER_SIZES:
         costs = zip(JOBS, OLD_JOBS[timers], strict=True)
         worst = extreme(max, (get(j, "ktimer4", "cost", timers) / c for j, c in costs))
@@ -173,6 +181,12 @@ def targets(results: Results) -> Iterator[Target]:
     yield ratio("tickers", "tickers", 1.2, "ktimer4-batch")
     yield ratio("tickers, in all", "tickers", 1.2, "ktimer4-batch", metric="total")
     yield ratio("wake", "wake", 1.1, "timerfd", metric="p50")
+    yield ratio("wake, at 1", "wake", 1.1, "timerfd", metric="p50", timers=1)
+    yield ratio("kt4_wait_fd(), against poll()", "wait-fd", 1.4, "stock", timers=1)
+    for timers in (1_000, STANDARD):
+        for call in ("extend", "earlier", "churn", "arm", "expire"):
+            name = f"{call}, plain, at {timers:,}"
+            yield ratio(name, call, 1.0, "timerfd", "ktimer4-plain", timers=timers)
 
     sizes = ((STANDARD, ""), (1_000_000, ", a million"))
     for timers, suffix in sizes:
