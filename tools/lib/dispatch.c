@@ -293,7 +293,7 @@ static noinline int dispatch_at_slow(struct kt4_queue *q, kt4_handler *handler, 
 				     int64_t now)
 {
 	if (!queue_trusts_board(q))
-		kt4__refresh_board(q);
+		kt4__begin_round(q);
 	return dispatch(q, handler, arg, MAX(now, 0), 0);
 }
 

@@ -11,6 +11,7 @@
 /* A sandbox may let its clocks drift apart a little. */
 #define LEAST_JUMP_NS	1000000
 #define SAMPLE_TRIES	3
+#define ROUNDS_PER_VISIT	1024
 
 time_t kt4__looked_at[CLOCK_BOOTTIME + 1];
 
@@ -96,4 +97,21 @@ bool kt4__refresh_board(struct kt4_queue *q)
 		return false;
 	ask_for_visit(q);
 	return true;
+}
+
+/*
+ * A step forward rings an in-process queue's descriptor, and one that has been undone
+ * leaves no other trace. Only a system call could tell a loop that spins on that from one
+ * that is busy, so every so many rounds get a visit. The module checks when it is polled.
+ */
+void kt4__begin_round(struct kt4_queue *q)
+{
+	uint32_t rounds;
+
+	if (kt4__refresh_board(q) || !q->process || q->clock != CLOCK_REALTIME || !queue_limit(q))
+		return;
+	rounds = load(&q->rounds) + 1;
+	store(&q->rounds, rounds);
+	if (rounds % ROUNDS_PER_VISIT == 0)
+		ask_for_visit(q);
 }

@@ -17,6 +17,8 @@ extern time_t kt4__looked_at[CLOCK_BOOTTIME + 1];
 int64_t kt4__look_for_jump(clockid_t clock);
 /* For a board that is not trusted: if the clock has gone back, ask for a visit and return true. */
 bool kt4__refresh_board(struct kt4_queue *q);
+/* The same for kt4_dispatch_at(), which must also see that the descriptor falls silent. */
+void kt4__begin_round(struct kt4_queue *q);
 #pragma GCC visibility pop
 
 /* A jump of a second or more is noticed at once, and a smaller one within a second. */

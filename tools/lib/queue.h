@@ -112,6 +112,7 @@ struct kt4_queue {
 	struct free_list free_lists[FREE_LISTS];
 
 	alignas(64) __aligned_u64 cursor;	/* in the board's events; see claim.h */
+	uint32_t rounds;			/* of a loop, roughly; see jump.c */
 };
 
 #pragma GCC visibility push(hidden)

@@ -502,6 +502,46 @@ TEST_F(loop, due_and_dispatch_at_follow_steps)
 	ASSERT_EQ(2, count);
 }
 
+/* Returns the rounds that a loop runs with no event before it can sleep, or -1 if it spins on. */
+static int rounds_until_silent(struct kt4_queue *q)
+{
+	int count = 0;
+
+	for (int rounds = 0; rounds <= 1024 && !count; rounds++) {
+		if (!poll_until(kt4_fd(q), 0))
+			return rounds;
+		if (kt4_dispatch_at(q, count_event, &count, kt4_clock(q)))
+			break;
+	}
+	return -1;
+}
+
+TEST_F(loop, dispatch_at_gets_over_a_step_that_it_never_saw)
+{
+	int64_t deadline = NOW + HOUR;
+	kt4_id id = armed_timer(&self->q, 0, deadline);
+
+	for (int i = 0; i < 3; i++) {
+		STEP(DAY);
+		sleep_for(20 * MSEC);
+		/* This sets the alarm by a reading of the clock that the program does not see. */
+		if (i == 2)
+			armed_timer(&self->q, 0, deadline - 1);
+		STEP(-DAY);
+		ASSERT_LE(0, rounds_until_silent(LIB));
+	}
+	ASSERT_EQ(1, kt4_reset(LIB, id, deadline - 2));
+	STEP(DAY);
+	ASSERT_COMES(id, deadline - 2);
+}
+
+TEST_F(loop, a_step_does_not_stir_a_queue_that_has_had_no_timer)
+{
+	STEP(DAY);
+	ASSERT_GT(kt4_clock(LIB), DAY);
+	ASSERT_EQ(0, rounds_until_silent(LIB));
+}
+
 TEST_F(loop, a_channel_follows_steps)
 {
 	int64_t deadline = NOW + 20 * MSEC;

@@ -109,7 +109,8 @@ static void process_clock_jumped(struct kt4_queue *q)
 
 	alarm_doubt(&p->bells.first.alarm);
 	alarm_doubt(&p->alarm);
-	if (load_acquire(&p->watched)) {
+	/* A queue with no slots has no time to ring at, and would never be asked to fetch. */
+	if (load_acquire(&p->watched) && queue_limit(q)) {
 		kt4__alarm_ring(&p->alarm);
 		/* Another thread may have set it just before that. */
 		alarm_doubt(&p->alarm);
