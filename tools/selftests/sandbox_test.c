@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
@@ -212,7 +213,9 @@ FIXTURE_SETUP(strict) {}
 FIXTURE_TEARDOWN_PARENT(strict)
 {
 	write_file("0", "/proc/sys/vm/overcommit_memory");
+	rmdir(CGROUP "/inner");
 	cgroup_remove();
+	expect_oom_reports(false);
 }
 
 static int64_t committed(void)
@@ -309,6 +312,63 @@ TEST_F(strict, tickers_that_were_created_can_be_armed_in_a_full_cgroup)
 		ASSERT_EQ(0, queue_wait(&q, ids[i], &event, 0));
 	}
 	EXPECT_EQ(faults, page_faults());
+}
+
+/* Returns 0 if growth is refused only once most of CGROUP's 16 MB is used, and loses nothing. */
+static int fill_cgroup(const struct queue_ops *ops, const char *procs)
+{
+	struct kt4_event event;
+	int count = 0, err;
+	struct queue q;
+	kt4_id id;
+
+	pin_to_cpu(0);
+	if (write_file("0", "%s", procs) || queue_open(&q, ops, NULL))
+		return 1;
+	while (!(err = kt4_start(q.priv, 0, 1, &id)))
+		count++;
+	if (err != -ENOMEM || count < 300000)
+		return 2;
+	if (kt4_reserve(q.priv, 1000000) != -ENOMEM)
+		return 3;
+	while (kt4_next(q.priv, &event, 0) == 1)
+		count--;
+	return count ? 4 : 0;
+}
+
+/* The limit is on the process's own cgroup, and then on the one above it. */
+TEST_F(strict, growth_in_a_full_cgroup_fails_and_kills_nobody)
+{
+	expect_oom_reports(true);
+	for (int nested = 0; nested < 2; nested++) {
+		pid_t child;
+
+		cgroup_create("16M");
+		ASSERT_EQ(0, mkdir(CGROUP "/inner", 0755));
+		child = fork_tied();
+		if (!child)
+			_exit(fill_cgroup(variant->ops, nested ? CGROUP "/inner/cgroup.procs" :
+								 CGROUP "/cgroup.procs"));
+		ASSERT_EQ(0, reap(child));
+		ASSERT_STREQ("0", read_line("oom ", CGROUP "/memory.events"));
+		ASSERT_TRUE(eventually(!rmdir(CGROUP "/inner")));
+	}
+}
+
+/* Pages that the program has given up stand in for cached files, as a guest has no disk. */
+TEST_F(strict, a_cgroup_that_can_reclaim_is_not_full)
+{
+	const size_t size = 28 * MIB;
+	struct queue q;
+	char *cache;
+
+	cgroup_create("32M");
+	cgroup_enter();
+	cache = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_POPULATE,
+		     -1, 0);
+	ASSERT_EQ(0, madvise(cache, size, MADV_FREE));
+	ASSERT_EQ(0, queue_open(&q, variant->ops, NULL));
+	ASSERT_EQ(0, kt4_reserve(q.priv, 400000));
 }
 
 TEST_HARNESS_MAIN

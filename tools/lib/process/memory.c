@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "cgroup.h"
 #include "process.h"
 #include "reserve.h"
 
@@ -72,6 +73,9 @@ int kt4__memory_provide(struct kt4_queue *q, uint32_t slots)
 	const struct kt4_tree *tree = &q->process->schedule.tree;
 	size_t had = tree->nr_slots;
 
+	/* Each slot has about an equal share of the mapping. */
+	if (!kt4__cgroup_has_room((uint64_t)mapping_size(q) * (slots - had) / q->max_timers))
+		return -ENOMEM;
 	return provide(q, q->slots, had * sizeof(*q->slots), slots * sizeof(*q->slots)) ?:
 	       provide(q, q->board, had ? kt4_board_size(had) : 0, kt4_board_size(slots)) ?:
 	       kt4_tree_provide(tree, slots, provide_nodes, q);
@@ -82,7 +86,8 @@ int kt4__memory_trim(struct kt4_queue *q, size_t offset, size_t length, bool ref
 	char *mapping = (char *)q->slots;
 
 	if (refill)
-		return provide(q, mapping, offset, offset + length);
+		return kt4__cgroup_has_room(length) ? provide(q, mapping, offset, offset + length) :
+						      -ENOMEM;
 	if (q->locks_pages)
 		munlock(mapping + offset, length);
 	if (madvise(mapping + offset, length, MADV_DONTNEED))

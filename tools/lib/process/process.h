@@ -9,7 +9,7 @@
  *	reader.c	fetching events, and keeping the descriptor true
  *	waiter.c	waiting for one slot, or for a time
  *	sleeper.c	blocking, signals and cancellation
- *	memory.c, bell.c, alarm.c
+ *	memory.c, cgroup.c, bell.c, alarm.c
  */
 #ifndef KT4_PROCESS_H
 #define KT4_PROCESS_H
