@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-programs := hello plain gateway deadlines worker control_loop watchdog manual_clock
+programs := hello idle plain gateway deadlines worker control_loop watchdog manual_clock
 scripts := demo.sh
 
 # Only a guest's build, in .build/ARCH, has the rest: a plain make needs no

@@ -15,6 +15,13 @@ test_hello() {
 timer 1 was due at 200 ms"
 }
 
+# The talkative peer came first, so only its packet can have put it last.
+test_idle() {
+	exits 0 $examples/idle
+	prints "hung up on the silent peer
+hung up on the talkative peer"
+}
+
 test_plain() {
 	exits 0 $examples/plain
 	satisfies '/^sleep 50 ms/ { ok = $6 >= 50000 }'
