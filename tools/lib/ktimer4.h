@@ -21,15 +21,16 @@ extern "C" {
  * Deadlines are kt4_clock() times, which are kt4_now() times unless the queue
  * was opened on another clock. A past one is due now, one below 1 is reported as 1,
  * and KT4_NEVER is pending but never fires. A timer is pending from its arming until
- * its event is taken; a running ticker always is.
+ * its event is claimed, which is when a call hands that over. A ticker is a periodic
+ * timer, and is pending for as long as it runs. Each of its deadlines is a beat.
  *
  * All calls but the two that close are thread-safe, though a KT4_ONE_THREAD queue
  * refuses most of them to other threads than its owner. What a thread did before it
- * armed a timer is visible to the thread that takes the event. Only
+ * armed a timer is visible to the thread that claims the event. Only
  * kt4_watchdog_lapsed() is async-signal-safe.
  *
  * kt4_sleep(), kt4_next(), kt4_dispatch(), kt4_wait() and kt4_wait_fd() are
- * cancellation points while they block. A cancelled call takes no event and
+ * cancellation points while they block. A cancelled call claims no event and
  * leaks nothing. No other call is a cancellation point.
  */
 
@@ -97,8 +98,8 @@ struct kt4_options {
  * struct kt4_event - one delivery of a timer
  * @id: the timer
  * @cookie: what it was created with
- * @deadline_ns: when it was due; for a ticker, its oldest undelivered tick
- * @count: 1, plus the ticks that a ticker has missed since
+ * @deadline_ns: when it was due; for a ticker, its oldest undelivered beat
+ * @count: 1, plus the beats that a ticker has missed since
  */
 struct kt4_event {
 	kt4_id id;
@@ -111,7 +112,7 @@ struct kt4_event {
  * struct kt4_arm - one timer for kt4_arm_batch()
  * @id: the timer, or 0 to create one and have its id stored here
  * @cookie: for a timer that is created
- * @deadline_ns: when it fires, or first ticks
+ * @deadline_ns: when it fires, or a ticker's first beat
  * @period_ns: 0 for a one-shot, or a ticker's period
  * @result: filled with 1 if it was pending, 0 if not, or a negative errno
  */
@@ -127,7 +128,7 @@ struct kt4_arm {
  * struct kt4_timer - the state of a timer
  * @cookie: what it was created with
  * @deadline_ns: when it is or was due, or 0 if it is not pending; for a ticker,
- *	its oldest undelivered tick
+ *	its oldest undelivered beat
  * @period_ns: a running ticker's period, or 0
  * @id: the timer
  * @flags: KT4_TIMER_CHAN if kt4_create_chan() made it, KT4_TIMER_AFTER if
@@ -249,7 +250,7 @@ int kt4_disown(struct kt4_queue *q);
  *
  * It is readable while kt4_next() has an event. Do not read or close it. It is also
  * readable, with no event, while the queue has memory to give back, and in this process
- * while it has other work for the next call that takes events.
+ * while it has other chores for the next call that claims events.
  *
  * Return: the descriptor, also after shutdown; -ECHILD; or -ENOSYS if a sandbox
  * keeps a queue in this process from setting it.
@@ -330,7 +331,7 @@ int kt4_advance(struct kt4_queue *q, int64_t duration_ns);
  *
  * The next deadline is the first that lies ahead, among the queue's timers, its sleeps
  * and the time limits of its blocked calls. Timers that are due already do not hold the
- * clock, so take their events first. Otherwise this acts as kt4_advance() does. With no
+ * clock, so claim their events first. Otherwise this acts as kt4_advance() does. With no
  * deadline ahead, a limit of KT4_NEVER leaves the clock where it is, as a past one does.
  *
  * It takes time in proportion to the most timers that the queue has held.
@@ -386,7 +387,7 @@ int kt4_create(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
  * @q: the queue
  * @cookie: comes back in the timer's events
  * @deadline_ns: when
- * @id: receives the timer's id, before any thread can take its event
+ * @id: receives the timer's id, before any thread can claim its event
  *
  * Return: as kt4_create().
  */
@@ -396,7 +397,7 @@ int kt4_start(struct kt4_queue *q, uint64_t cookie, int64_t deadline_ns, kt4_id 
  * kt4_set_cookie() - change what comes back in a timer's events
  * @q: the queue
  * @id: the timer
- * @cookie: for each event that is taken from now on, even if it is due already
+ * @cookie: for each event that is claimed from now on, even if it is due already
  *
  * Return: 0 or a negative errno.
  */
@@ -434,7 +435,7 @@ int kt4_create_chan(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
  * @id: the timer
  * @deadline_ns: when
  *
- * An event that was not yet taken is dropped. This makes a system call only if
+ * An event that was not yet claimed is dropped. This makes a system call only if
  * the deadline comes before all others in the queue, or a waiting thread would miss it.
  *
  * Return: 1 if the timer was pending, 0 if not, or a negative errno.
@@ -442,11 +443,11 @@ int kt4_create_chan(struct kt4_queue *q, uint64_t cookie, kt4_id *id);
 int kt4_reset(struct kt4_queue *q, kt4_id id, int64_t deadline_ns);
 
 /**
- * kt4_reset_periodic() - arm a timer to tick
+ * kt4_reset_periodic() - arm a timer as a ticker
  * @q: the queue
  * @id: the timer
- * @first_ns: the first tick
- * @period_ns: the time between ticks, which keep their phase however late the
+ * @first_ns: the first beat
+ * @period_ns: the time between beats, which keep their phase however late the
  *	reader is
  *
  * Return: 1 if the timer was pending, 0 if not, or a negative errno: -EINVAL,
@@ -479,7 +480,7 @@ int kt4_stop(struct kt4_queue *q, kt4_id id);
  * @q: the queue
  * @id: the timer
  *
- * Another thread may still be handling an event that it took earlier. To free
+ * Another thread may still be handling an event that it claimed earlier. To free
  * what the handler uses, call kt4_delete_sync() instead.
  *
  * Return: 1 if the timer was pending, 0 if not, or a negative errno.
@@ -546,7 +547,7 @@ int kt4_for_each(struct kt4_queue *q, kt4_visitor *visitor, void *arg);
 int kt4_counts(struct kt4_queue *q, struct kt4_usage *usage);
 
 /**
- * kt4_next() - take the next event of any timer
+ * kt4_next() - claim the next event of any timer
  * @q: the queue
  * @event: receives it
  * @until_ns: when to give up: 0 does not block, KT4_NEVER waits for ever
@@ -568,7 +569,7 @@ int kt4_next(struct kt4_queue *q, struct kt4_event *event, int64_t until_ns);
  * once. The descriptor stays readable if more are due, so call it once for each
  * round of a level-triggered event loop.
  *
- * Each event is taken just before its handler runs, so a handler may stop or
+ * Each event is claimed just before its handler runs, so a handler may stop or
  * delete any timer. One timer's handlers never overlap, however many threads
  * dispatch: its next event waits until the handler has returned.
  *
@@ -586,8 +587,7 @@ int kt4_dispatch(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_t u
  *
  * This is kt4_dispatch() for a loop that has just read the clock. It never blocks,
  * and handles only deadlines up to @now_ns that have really passed. It is cheap enough
- * to call after every wait: with nothing due, it makes a system call only if the time
- * has come at which the queue meant to look.
+ * to call after every wait: with nothing due, it seldom makes a system call.
  *
  * Return: the number of events handled, 64 at most, or a negative errno.
  */
@@ -607,13 +607,13 @@ int kt4_dispatch_at(struct kt4_queue *q, kt4_handler *handler, void *arg, int64_
 int64_t kt4_due(struct kt4_queue *q);
 
 /**
- * kt4_wait() - take the next event of one timer
+ * kt4_wait() - claim the next event of one timer
  * @q: the queue
  * @id: the timer
  * @event: receives it
  * @until_ns: when to give up: 0 does not block, KT4_NEVER waits for ever
  *
- * The caller keeps waiting if another takes the event first or the timer is
+ * The caller keeps waiting if another claims the event first or the timer is
  * stopped, and follows a reset.
  *
  * Return: as kt4_next(), or -ENOENT once the timer is deleted.
@@ -627,9 +627,9 @@ int kt4_wait(struct kt4_queue *q, kt4_id id, struct kt4_event *event, int64_t un
  * @fd: the descriptor; a negative one is ignored, as by poll()
  * @events: what to wait for, as for poll()
  *
- * The caller follows resets, and keeps waiting if the timer is stopped. It takes
+ * The caller follows resets, and keeps waiting if the timer is stopped. It claims
  * no event, so a deadline that has passed releases every waiter, now and later,
- * until the timer is reset or stopped, or kt4_wait() takes its event.
+ * until the timer is reset or stopped, or kt4_wait() claims its event.
  *
  * Return: 0 if the timer is due, even if @fd is ready too; the poll events of
  * @fd; -ENOENT once the timer is deleted; -EINVAL if it is not a channel timer;
@@ -647,10 +647,11 @@ int kt4_wait_fd(struct kt4_queue *q, kt4_id id, int fd, short events);
  * blocked, fails with ETIMEDOUT, or accept() with EINVAL. Other calls find it closed.
  * Data that has arrived may still be read. No thread of the program needs to run.
  *
- * That takes the timer's event, so a stop, reset or delete that returns 1 has saved
+ * That claims the timer's event, so a stop, reset or delete that returns 1 has saved
  * the socket. A bound timer fires once for each arming, whatever its period, and
  * waiting on it gives -EINVAL. Stopping it or moving it later makes no system call.
- * It follows the socket, not the number, and does not keep the socket open.
+ * It follows the socket, not the number, and does not keep the socket open. It stays
+ * bound until it is deleted or bound again, or its queue ends.
  *
  * Return: 0; -EOPNOTSUPP if the queue runs in this process, or the socket is not
  * TCP, UDP, or a connected or listening unix socket; -EINVAL if the timer is not a

@@ -22,8 +22,8 @@
  * reported as 1, and KTIME_MAX is pending but never fires.
  *
  * Each arming has one outcome: it is delivered once, or a reset, stop or
- * delete reports it as pending and it is never delivered. A running ticker is
- * always pending.
+ * delete reports it as pending and it is never delivered. A ticker is a periodic
+ * timer, and is pending for as long as it runs. Each of its deadlines is a beat.
  *
  * Neither setting a timer up nor arming it can fail. A timer may be freed as it
  * is if it was never armed, has fired, or has been through a call whose name
@@ -40,9 +40,9 @@ struct kt4_job;
 
 /**
  * struct ktimer4_expiry - one delivery of a timer
- * @deadline: when it was due; for a ticker, its oldest undelivered tick
+ * @deadline: when it was due; for a ticker, its oldest undelivered beat
  * @delay: how long after @deadline it is being delivered
- * @missed: later ticks that have passed too, and get no delivery of their own
+ * @missed: later beats that have passed too, and get no delivery of their own
  */
 struct ktimer4_expiry {
 	ktime_t deadline;
@@ -288,10 +288,10 @@ void ktimer4_set_slack(struct ktimer4 *timer, ktime_t slack);
 bool ktimer4_reset(struct ktimer4 *timer, ktime_t deadline);
 
 /**
- * ktimer4_reset_periodic() - arm a timer to tick
+ * ktimer4_reset_periodic() - arm a timer as a ticker
  * @timer: the timer
- * @first: the first tick
- * @period: the time between ticks, which keep their phase however late one is
+ * @first: the first beat
+ * @period: the time between beats, which keep their phase however late one is
  *
  * Context: Any context.
  * Return: 1 if it was pending, 0 if not, or -EINVAL if @period is below 1.
@@ -370,7 +370,7 @@ bool ktimer4_pending(const struct ktimer4 *timer);
  * @timer: the timer
  *
  * Context: Any context.
- * Return: its deadline or next tick, or 0 if it is not pending.
+ * Return: its deadline or next beat, or 0 if it is not pending.
  */
 ktime_t ktimer4_expires(const struct ktimer4 *timer);
 
@@ -517,10 +517,10 @@ void ktimer4_work_set_slack(struct ktimer4_work *work, ktime_t slack);
 bool ktimer4_work_reset(struct ktimer4_work *work, ktime_t deadline);
 
 /**
- * ktimer4_work_reset_periodic() - arm a work timer to tick
+ * ktimer4_work_reset_periodic() - arm a work timer as a ticker
  * @work: the timer
- * @first: the first tick
- * @period: the time between ticks
+ * @first: the first beat
+ * @period: the time between beats
  *
  * Context: Any context.
  * Return: 1 if it was pending, 0 if not, or -EINVAL if @period is below 1.
@@ -585,7 +585,7 @@ bool ktimer4_work_pending(const struct ktimer4_work *work);
  * @work: the timer
  *
  * Context: Any context.
- * Return: its deadline or next tick, or 0 if it is not pending.
+ * Return: its deadline or next beat, or 0 if it is not pending.
  */
 ktime_t ktimer4_work_expires(const struct ktimer4_work *work);
 
@@ -625,10 +625,10 @@ bool ktimer4_work_delete(struct ktimer4_work *work);
 bool ktimer4_work_delete_sync(struct ktimer4_work *work);
 
 /**
- * struct ktimer4_chan - a timer or ticker that tasks wait on
+ * struct ktimer4_chan - a channel timer: a timer or ticker that tasks wait on
  *
  * It is in a heap only while a task waits. It holds one expiry at most, stays
- * pending until that is taken, and yields none from before a stop or reset.
+ * pending until that is claimed, and yields none from before a stop or reset.
  * It may be freed whenever no task waits on it.
  */
 struct ktimer4_chan {
@@ -642,7 +642,7 @@ struct ktimer4_chan {
 ktimer4_fn __ktimer4_chan_fire;
 
 /**
- * ktimer4_chan_setup() - make an unarmed waitable timer
+ * ktimer4_chan_setup() - make an unarmed channel timer
  * @chan: the timer, which may be on the stack
  *
  * Context: Any context.
@@ -650,7 +650,7 @@ ktimer4_fn __ktimer4_chan_fire;
 void ktimer4_chan_setup(struct ktimer4_chan *chan);
 
 /**
- * DEFINE_KTIMER4_CHAN() - define an unarmed waitable timer that needs no setup
+ * DEFINE_KTIMER4_CHAN() - define an unarmed channel timer that needs no setup
  * @name: the variable, which must have static storage
  */
 #define DEFINE_KTIMER4_CHAN(name)						\
@@ -672,7 +672,7 @@ void ktimer4_chan_setup(struct ktimer4_chan *chan);
 int __must_check ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp);
 
 /**
- * ktimer4_chan_reset() - arm a waitable timer to fire once
+ * ktimer4_chan_reset() - arm a channel timer to fire once
  * @chan: the timer
  * @deadline: when; tasks that already wait follow it
  *
@@ -682,10 +682,10 @@ int __must_check ktimer4_chan_init(struct ktimer4_chan *chan, gfp_t gfp);
 bool ktimer4_chan_reset(struct ktimer4_chan *chan, ktime_t deadline);
 
 /**
- * ktimer4_chan_reset_periodic() - arm a waitable timer to tick
+ * ktimer4_chan_reset_periodic() - arm a channel timer as a ticker
  * @chan: the timer
- * @first: the first tick
- * @period: the time between ticks
+ * @first: the first beat
+ * @period: the time between beats
  *
  * Context: Any context.
  * Return: 1 if it was pending, 0 if not, or -EINVAL if @period is below 1.
@@ -693,7 +693,7 @@ bool ktimer4_chan_reset(struct ktimer4_chan *chan, ktime_t deadline);
 int ktimer4_chan_reset_periodic(struct ktimer4_chan *chan, ktime_t first, ktime_t period);
 
 /**
- * ktimer4_chan_init_after() - make a waitable timer that fires after a delay
+ * ktimer4_chan_init_after() - make a channel timer that fires after a delay
  * @chan: the timer
  * @delay: nanoseconds from now
  * @gfp: unused
@@ -704,7 +704,7 @@ int ktimer4_chan_reset_periodic(struct ktimer4_chan *chan, ktime_t first, ktime_
 int __must_check ktimer4_chan_init_after(struct ktimer4_chan *chan, ktime_t delay, gfp_t gfp);
 
 /**
- * ktimer4_chan_stop() - disarm a waitable timer; its waiters go on waiting
+ * ktimer4_chan_stop() - disarm a channel timer; its waiters go on waiting
  * @chan: the timer
  *
  * Context: Any context.
@@ -713,7 +713,7 @@ int __must_check ktimer4_chan_init_after(struct ktimer4_chan *chan, ktime_t dela
 bool ktimer4_chan_stop(struct ktimer4_chan *chan);
 
 /**
- * ktimer4_chan_take() - take a waitable timer's expiry if it is due
+ * ktimer4_chan_take() - claim a channel timer's expiry if it is due
  * @chan: the timer
  * @expiry: filled on success
  *
@@ -723,7 +723,7 @@ bool ktimer4_chan_stop(struct ktimer4_chan *chan);
 bool ktimer4_chan_take(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry);
 
 /**
- * ktimer4_chan_wait() - wait for a waitable timer's expiry and take it
+ * ktimer4_chan_wait() - wait for a channel timer's expiry and claim it
  * @chan: the timer
  * @expiry: filled on success; of several waiters, one gets it
  * @until: when to give up, or KTIME_MAX
@@ -737,7 +737,7 @@ int ktimer4_chan_wait(struct ktimer4_chan *chan, struct ktimer4_expiry *expiry,
 		      ktime_t until, unsigned int state);
 
 /**
- * ktimer4_chan_delete_sync() - end a waitable timer's life
+ * ktimer4_chan_delete_sync() - end a channel timer's life
  * @chan: the timer, which may be freed afterwards
  *
  * Wakes the tasks that wait on it, and returns once they have left.

@@ -20,7 +20,9 @@
  * with EFAULT (bad pointer), EINVAL (unknown flag, or a non-zero field that
  * the call does not read or fill), ENOTTY (unknown command), EOPNOTSUPP (a
  * call for the other kind of queue), EPERM (another process owns the queue)
- * or ESHUTDOWN. A failed call changes nothing, unless it is SYNC_MANY.
+ * or ESHUTDOWN. The first call on a queue allocates it, and can fail with ENOMEM,
+ * or for poll() with POLLERR. A failed call changes nothing and loses no event,
+ * unless it is SYNC_MANY or TRIM.
  */
 
 #define KTIMER4_DEVICE		"/dev/ktimer4"
@@ -106,13 +108,13 @@ struct ktimer4_info {
  * another time namespace, the queue takes up its clock at its next ioctl, poll
  * or mmap(). When the last of its mappings goes, as on exit or exec, the queue
  * is shut down and its memory is freed. Another process that holds the
- * descriptor may poll it and call INFO, OPEN and LIST; anything else gives
- * EPERM. Its poll does none of the queue's work, so it reports POLLIN whenever
+ * descriptor may poll it and call INFO, OPEN, LIST and BOUND; anything else
+ * gives EPERM. Its poll does none of the queue's work, so it reports POLLIN whenever
  * the owner should fetch, even if no event comes of that.
  *
  * Fails with EBUSY after a first setup or a first timer, or if it would change the
  * clock of a blocked call; E2BIG if @max_timers is above the limit; and EINVAL if
- * @slack_ns is negative or @flags names both clocks.
+ * @slack_ns is negative, or @flags names both clocks or lacks one that another needs.
  */
 struct ktimer4_setup {
 	__s64 slack_ns;
@@ -210,8 +212,8 @@ struct ktimer4_array {
  * struct ktimer4_event - the record that read() returns on a plain queue
  * @id: the timer
  * @cookie: its cookie
- * @deadline_ns: when it was due; for a ticker, its oldest undelivered tick
- * @count: 1, plus the ticks that a ticker has missed since
+ * @deadline_ns: when it was due; for a ticker, its oldest undelivered beat
+ * @count: 1, plus the beats that a ticker has missed since
  *
  * read() returns whole records. It fails with EINVAL if the buffer is too
  * short for one, and with EAGAIN if it would block under O_NONBLOCK. An event
@@ -232,7 +234,7 @@ struct ktimer4_event {
  * @pad: zero
  * @event: filled on a plain queue; not read
  *
- * Returns 1 once it has taken the timer's event, or on a mapped queue once the
+ * Returns 1 once it has claimed the timer's event, or on a mapped queue once the
  * slot is fired, dead or due; it fires one that is due, but for a channel or
  * under KTIMER4_TREE. Returns 0 if @until_ns comes first. Fails with ENOENT (no
  * such timer, or deleted meanwhile), EAGAIN, or EINTR after a signal handler has
@@ -321,16 +323,17 @@ struct ktimer4_candidate {
  * @floor: the time at which events last entered @ready; 1 at least. A slot with
  *	an earlier deadline is armed with KTIMER4_TAG_LATE and this as its stamp.
  * @alarm: call KTIMER4_IOC_SYNC after lowering the tree to an earlier time
- * @due: no timer that has yet to fire is due before this; past during a visit
+ * @due: no timer that has yet to fire is due before this. It and @call are in the
+ *	past while the kernel is at work on the queue, which never reads them.
  * @call: KTIMER4_IOC_FETCH has nothing to do before this time
- * @batch: a number that changes with @ready, above how many entries that has
+ * @batch: its low byte is how many slots @ready holds; the rest changes with @ready
  * @top: the position of the first node on the tree's highest level
  * @trim: the kernel sets this when many pages have held only free slots for a while.
  *	Until the program clears it, the queue is readable and FETCH does not block.
  * @surplus: how many slots the program would give back if they were free; 0 if it
  *	never calls KTIMER4_IOC_TRIM
- * @climbs: how many of the program's armings have begun to lower keys, above
- *	how many of those have yet to reach the alarm
+ * @climbs: in its high half, how many of the program's armings have begun to lower
+ *	keys; in its low half, how many of those have yet to reach the alarm
  * @reserved: unused
  * @ready: the slots that have fired, oldest first; some may be claimed already
  * @spare: a word for each slot, which is the program's own
@@ -422,8 +425,8 @@ struct ktimer4_wait_fd {
  * @tid: the thread to signal, or 0 for the caller
  * @reserved: zero
  *
- * On a queue with KTIMER4_OWNED, a max_timers of 1 and no KTIMER4_TREE, sends
- * @signo each time the slot fires. For a thread of another process, it is sent
+ * On a monotonic queue with KTIMER4_OWNED, a max_timers of 1 and no KTIMER4_TREE,
+ * sends @signo each time the slot fires. For a thread of another process, it is sent
  * like a kill() with the credentials that the owner has at that moment. While
  * the thread is inside exec, the slot waits for up to a second before it fires.
  * No signal is sent once the thread has run exec.
@@ -498,7 +501,8 @@ struct ktimer4_timer {
  * Returns how many timers it stored, which is 0 only at the end. On a mapped
  * queue without KTIMER4_TAGS, it lists the slots that are pending. Timers that
  * change meanwhile may be missed. An owned queue gives EPERM unless the caller
- * may inspect the process that owns it.
+ * may inspect the process that owns it, by the ids and capabilities that
+ * /proc/PID/mem asks for.
  */
 struct ktimer4_list {
 	__u64 timers;
@@ -511,8 +515,9 @@ struct ktimer4_list {
 /*
  * Any queue. SHUTDOWN takes 0, discards all timers and wakes all callers. OPEN
  * takes 0 and returns a close-on-exec descriptor of a new queue, as if the
- * caller had opened the device; it also works after shutdown. BLOCKED takes 0 and
- * returns how many calls are blocked on the queue, polls aside.
+ * caller had opened the device. It also works after shutdown, and can fail with
+ * EMFILE or ENFILE. BLOCKED takes 0 and returns how many calls are blocked on the
+ * queue, polls aside.
  */
 #define KTIMER4_IOC_INFO	_IOR(KTIMER4_IOC, 0x00, struct ktimer4_info)
 #define KTIMER4_IOC_SETUP	_IOW(KTIMER4_IOC, 0x01, struct ktimer4_setup)
@@ -533,7 +538,10 @@ struct ktimer4_list {
 #define KTIMER4_IOC_QUERY	_IOWR(KTIMER4_IOC, 0x16, struct ktimer4_request)
 #define KTIMER4_IOC_BATCH	_IOW(KTIMER4_IOC, 0x17, struct ktimer4_array)
 
-/* Mapped queues. DISOWN takes 0, and ends the tie to a thread under KTIMER4_ONE_THREAD. */
+/*
+ * Mapped queues. DISOWN takes 0 and ends the tie to a thread, or without
+ * KTIMER4_ONE_THREAD fails with EINVAL.
+ */
 #define KTIMER4_IOC_GROW	_IO(KTIMER4_IOC, 0x20)
 #define KTIMER4_IOC_SYNC	_IO(KTIMER4_IOC, 0x21)
 #define KTIMER4_IOC_SYNC_MANY	_IOW(KTIMER4_IOC, 0x22, struct ktimer4_array)
