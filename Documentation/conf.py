@@ -12,7 +12,7 @@ sys.path += [str(here), str(linux / "Documentation/sphinx")]
 project = "ktimer4"
 version = release = (here.parent / "ktimer4/version.h").read_text().split('"')[1]
 
-extensions = ["kerneldoc"]
+extensions = ["kerneldoc", "compiled_examples"]
 kerneldoc_bin = str(linux / "scripts/kernel-doc")
 kerneldoc_srctree = str(here.parent)
 # Have kernel-doc's warnings fail the build too.
