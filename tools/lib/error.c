@@ -31,6 +31,9 @@ const char *kt4_strerror(int error)
 	case -EBADF:
 		return "the descriptor is not open: if it is a queue's, get it from kt4_fd() "
 		       "before fork(), and do not close it";
+	case -ENOTSOCK:
+		return "only a socket can be bound to a timer: wait for any other descriptor with "
+		       "kt4_wait_fd()";
 	case -ENOMEM:
 		return "out of memory: delete timers, or raise the cgroup's or process's limit";
 	case -ENOSPC:
