@@ -8,11 +8,6 @@
 # shellcheck source=tap.sh
 . "$(dirname "$0")/tap.sh"
 
-# sum_of COUNTER: one of ktimer4's, over all CPUs.
-sum_of() {
-	cat /sys/kernel/ktimer4/cpu*/"$1" | awk '{ sum += $1 } END { print sum }'
-}
-
 # set_online STATE CPU...
 set_online() {
 	local cpu state=$1
@@ -60,9 +55,5 @@ run_cases() {
 }
 
 ip address add 10.0.0.1/8 dev lo || exit
-run_cases ip_vs_stock
-tap_check "ip_vs_stock: fired no ktimer4 timer" [ "$(sum_of fired)" = 0 ]
-run_cases ip_vs_ported
-tap_check "ip_vs_ported: fired ktimer4 timers" [ "$(sum_of fired)" -gt 0 ]
-tap_check "ip_vs_ported: left none in a heap" [ "$(sum_of len)" = 0 ]
+compare_port ip_vs_stock ip_vs_ported
 tap_finish

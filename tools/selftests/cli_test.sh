@@ -137,14 +137,7 @@ test_sleep_lasts() {
 	satisfies "$JSON"' { ok = $5 >= $3 }'
 }
 
-fires_in_order() {
-	exits 0 ktimer4 after 90ms 30ms 60ms
-	has_line '30ms: fired [0-9.]+[num]?s late'
-	[ "$(echo "$output" | cut -d : -f 1 | xargs)" = "30ms 60ms 90ms" ]
-}
-
 test_after_reports_each_timer() {
-	sometimes fires_in_order
 	exits 0 ktimer4 --json after 20ms 10ms
 	satisfies "$JSON"' { start[NR] = $5 - $3; early += $7 < 0
 		ok = NR == 2 && start[1] == start[2] && !early }'

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016 # the quoted programs are awk's
 #
-# Run every example, and check what it reports.
+# Run the examples, and check what they report at any speed.  counted/programs_test.sh has
+# the cases that a stall would spoil.
 
 # shellcheck source=lib/cases.sh
 . "${0%/*}/lib/cases.sh"
@@ -29,16 +30,6 @@ test_plain() {
 	satisfies '/^every 20 ms/ { early += $8 < $5 * 20000; ok = $5 >= 3 && !early }'
 }
 
-test_gateway_closes_only_idle_connections() {
-	# The idle limit must be longer than a round of echoes.
-	exits 0 $examples/demo/clients $examples/gateway 8 $((300 * $(slowness)))
-	mentions "8 talkative connections stayed open"
-	mentions "8 silent connections were closed"
-	satisfies '/heartbeats came/ { ok = $1 > 0 }'
-	# The talkative ones are still open when the gateway is told to stop.
-	satisfies '/counts:/ { ok = $4 >= 16 && $6 == $4 && $8 >= 8 && $11 == 0 }'
-}
-
 # start_gateway OPTION...: sets $port, and leaves the rest of its log on descriptor 3.
 start_gateway() {
 	mkfifo /tmp/log
@@ -59,12 +50,26 @@ peer() {
 	nc 127.0.0.1 "$port" -e sh -c "$1"
 }
 
-# Far more than the sockets hold, to a peer that is slow to start reading.
+# limit_buffers 'LEAST DEFAULT MOST' 'LEAST DEFAULT MOST': TCP's, to receive and to send.
+limit_buffers() {
+	echo "$1" >/proc/sys/net/ipv4/tcp_rmem
+	echo "$2" >/proc/sys/net/ipv4/tcp_wmem
+}
+
+# Far more than the sockets hold, to a peer that reads only once the gateway waits for
+# room, with EPOLLOUT.
 test_gateway_echoes_a_flood_intact() {
+	rmem=$(cat /proc/sys/net/ipv4/tcp_rmem) wmem=$(cat /proc/sys/net/ipv4/tcp_wmem)
+	trap 'limit_buffers "$rmem" "$wmem"' EXIT
+	limit_buffers '4096 262144 262144' '4096 262144 262144'
 	start_gateway -r 600000 -w 600000 -b 0
-	cat /bin/busybox /bin/busybox /bin/busybox >/tmp/sent
-	peer "cat /tmp/sent & sleep 0.3; head -c $(wc -c </tmp/sent) >/tmp/echoed"
-	exits 0 cmp /tmp/sent /tmp/echoed
+	# As the last command, head would run in the shell's own process, where the end of cat
+	# would interrupt its read.
+	peer "cat /bin/busybox &
+		until grep -qs 'events: *1c ' /proc/$gateway/fdinfo/*; do sleep 0.05; done
+		head -c $(wc -c </bin/busybox) >/tmp/echoed
+		wait"
+	exits 0 cmp /bin/busybox /tmp/echoed
 }
 
 test_gateway_drops_a_peer_that_does_not_read() {
@@ -123,22 +128,9 @@ test_deadlines() {
 	satisfies '/cancels: timed out/ { ok = $(NF - 1) >= 20 && $(NF - 1) < 59000 }'
 }
 
-every_reply_wins() {
+test_worker_settles_each_message_once() {
 	exits 0 $examples/worker
 	satisfies '{ ok = $3 + $5 == 1000 && $3 + $8 == 800 }'
-	[ "$output" = "1000 messages: 800 answered, 200 timed out, 0 replies came too late" ]
-}
-
-test_worker_settles_each_message_once() {
-	sometimes every_reply_wins
-}
-
-test_control_loop_keeps_its_phase() {
-	exits 0 $examples/control_loop
-	mentions "drift 0 ns"
-	satisfies '/ticks in/ { ok = $1 >= 1000 && $4 >= $1 }'
-	# The loop stalls at its 100th step, if the host lets it get that far.
-	satisfies '/ticks in/ { steps = $6 } /longest/ { ok = $10 >= 50 || steps <= 100 }'
 }
 
 test_watchdog_interrupts_only_the_hung_job() {
@@ -172,13 +164,6 @@ test_io_uring() {
 	exits 0 $examples/io_uring
 	fired_once_each "io_uring poll"
 	fired_once_each "io_uring read"
-}
-
-test_tls_deadline_ends_a_librarys_read() {
-	[ -e $examples/tls_deadline ] || skip "OpenSSL is built only for x86-64"
-	exits 0 $examples/tls_deadline
-	satisfies '/^bound timer: .*timed out$/ { ok = $6 >= 200 }'
-	mentions "the kernel timed the socket out"
 }
 
 test_stops_leave_zombies_until_an_adjust_is_forced() {

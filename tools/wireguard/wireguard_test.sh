@@ -22,11 +22,6 @@ wg() {
 	"$here/host/ld-linux-x86-64.so.2" --library-path "$here/host" "$here/host/wg" "$@"
 }
 
-# sum_of COUNTER: one of ktimer4's, over all CPUs.
-sum_of() {
-	cat /sys/kernel/ktimer4/cpu*/"$1" | awk '{ sum += $1 } END { print sum }'
-}
-
 # peer_field END TOPIC COLUMN: what interface END knows of the other.
 peer_field() {
 	local key
@@ -180,9 +175,5 @@ strangers=$(for _ in $(seq 10); do wg genkey; done)
 echo 0 0 >/proc/sys/net/ipv4/ping_group_range
 insmod /modules/wg_support.ko || exit
 
-run_cases wg_stock
-tap_check "wg_stock: fired no ktimer4 timer" [ "$(sum_of fired)" = 0 ]
-run_cases wg_ported
-tap_check "wg_ported: fired ktimer4 timers" [ "$(sum_of fired)" -gt 0 ]
-tap_check "wg_ported: left none in a heap" [ "$(sum_of len)" = 0 ]
+compare_port wg_stock wg_ported
 tap_finish

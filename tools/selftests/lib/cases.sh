@@ -6,7 +6,7 @@
 # only its own processes and leaves nothing behind.
 
 # shellcheck source=tap.sh
-. "${0%/*}/lib/tap.sh"
+. /tools/selftests/lib/tap.sh
 
 SKIPPED=4
 PATIENCE=200
@@ -55,14 +55,6 @@ has_line() {
 # satisfies AWK-PROGRAM: the program, fed the output, ends with "ok" set.
 satisfies() {
 	printf '%s\n' "$output" | awk "$1; END { exit !ok }" || fail "expected: $1"
-}
-
-# For what a stall of the guest can spoil: it must come out right once.
-sometimes() {
-	for _ in 1 2 3 4 5 6 7 8 9 10; do
-		"$@" && return
-	done
-	fail "'$*' never held"
 }
 
 # as_user UID COMMAND...

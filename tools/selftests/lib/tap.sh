@@ -25,9 +25,18 @@ tap_check() {
 	if "$@"; then tap_report "$name" pass; else tap_report "$name" fail "$*"; fi
 }
 
-# Print the factor by which a test eases its load: instrumented kernels are far slower.
-slowness() {
-	if [ -e /proc/lockdep ] || [ -e /sys/kernel/debug/kcsan ]; then echo 16; else echo 1; fi
+# sum_of COUNTER: one of ktimer4's, over all CPUs.
+sum_of() {
+	cat /sys/kernel/ktimer4/cpu*/"$1" | awk '{ sum += $1 } END { print sum }'
+}
+
+# compare_port STOCK PORTED: call the script's run_cases on each of the two modules.
+compare_port() {
+	run_cases "$1"
+	tap_check "$1: fired no ktimer4 timer" [ "$(sum_of fired)" = 0 ]
+	run_cases "$2"
+	tap_check "$2: fired ktimer4 timers" [ "$(sum_of fired)" -gt 0 ]
+	tap_check "$2: left none in a heap" [ "$(sum_of len)" = 0 ]
 }
 
 tap_finish() {
