@@ -15,3 +15,9 @@ programs += $(if $(torture/torture-sources),torture/torture)
 programs += $(if $(filter -static,$(LDFLAGS)),,host/dlopen_test)
 
 include ../rules.mk
+
+# The errors that the library's header or code names, apart from the file that explains them.
+error-sources := $(filter-out %/error.c,$(wildcard ../lib/*.[ch] ../lib/*/*.[ch]))
+$(out)/library_test.o: $(error-sources)
+$(out)/library_test.o: cflags += -DLIBRARY_ERRORS=$(shell \
+	grep -ohP '(?<=-)E[A-Z0-9]{3,}\b' $(error-sources) | sort -u | paste -sd ,)

@@ -89,11 +89,7 @@ TEST_F(library, open_reports_a_lack_of_descriptors)
 
 TEST(each_error_of_the_library_has_advice)
 {
-	static const int errors[] = {
-		ENODEV, EPROTO, EACCES, E2BIG, EAGAIN, EMFILE, ENFILE, EBADF, ENOMEM, ENOSPC,
-		EDQUOT, ENOENT, EINVAL, EOPNOTSUPP, EINTR, ESRCH, EPERM, ESHUTDOWN, ECHILD,
-		EDEADLK, ENOSYS,
-	};
+	static const int errors[] = { LIBRARY_ERRORS };
 
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
 		EXPECT_STRNE(strerror(errors[i]), kt4_strerror(-errors[i]));
