@@ -12,6 +12,7 @@
 #include "garbage.h"
 #include "harness.h"
 #include "load.h"
+#include "sockets.h"
 
 #define VANDALS		3
 #define MIN_STEPS	8000
@@ -37,7 +38,8 @@ static const struct command {
 	{ KTIMER4_IOC_GROW, MAPPED },	{ KTIMER4_IOC_SYNC, MAPPED },
 	{ KTIMER4_IOC_FETCH, MAPPED },	{ KTIMER4_IOC_SYNC_MANY, MAPPED },
 	{ KTIMER4_IOC_LIST, MAPPED },	{ KTIMER4_IOC_WAIT_FD, MAPPED },
-	{ KTIMER4_IOC_DISOWN, MAPPED },
+	{ KTIMER4_IOC_DISOWN, MAPPED },	{ KTIMER4_IOC_BIND, MAPPED },
+	{ KTIMER4_IOC_BOUND, MAPPED },
 	{ KTIMER4_IOC_INFO, FRESH },	{ KTIMER4_IOC_SETUP, FRESH },
 	{ KTIMER4_IOC_SLEEP, FRESH },	{ KTIMER4_IOC_SHUTDOWN, FRESH },
 };
@@ -46,7 +48,7 @@ static const struct command {
 #define REQUESTS 7
 
 struct scoreboard {
-	atomic_uint steps, successes[ARRAY_SIZE(commands)];
+	atomic_uint steps, bindings_found, successes[ARRAY_SIZE(commands)];
 	atomic_bool stop;
 };
 
@@ -56,6 +58,7 @@ struct vandal {
 	int fds[QUEUES];
 	struct ktimer4_slot *slots;	/* of fds[MAPPED] */
 	struct raw_queue raw;		/* the same */
+	struct pair sockets;
 	char *arena;			/* writable, then read-only, then unmapped */
 	uint64_t ids[QUEUES][16];
 };
@@ -156,6 +159,40 @@ static struct ktimer4_array some_array(struct vandal *v, unsigned int command, i
 	return array;
 }
 
+static struct pair some_sockets(struct vandal *v)
+{
+	int family = one_in(v, 2) ? AF_UNIX : AF_INET;
+	sigset_t all, before;
+	struct pair pair;
+
+	/* The vandal's alarm would interrupt connect(). */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	pair = pair_open(family, one_in(v, 2) ? SOCK_STREAM : SOCK_DGRAM);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return pair;
+}
+
+/* Mostly a socket, for a channel that is about to be due. Some sockets close while bound. */
+static struct ktimer4_bind some_binding(struct vandal *v)
+{
+	struct ktimer4_bind bind = { .slot = some_slot(v) };
+
+	if (one_in(v, 4)) {
+		pair_close(v->sockets);
+		v->sockets = some_sockets(v);
+	}
+	if (bind.slot < SLOTS && !one_in(v, 8)) {
+		v->slots[bind.slot].tag |= KTIMER4_TAG_CHAN;
+		v->slots[bind.slot].when = some_time(&v->dice);
+	}
+	if (one_in(v, 4))
+		bind.fd = one_in(v, 2) ? v->fds[roll(&v->dice, QUEUES)] : (int)odd_word(&v->dice);
+	else
+		bind.fd = v->sockets.ours;
+	return bind;
+}
+
 /* A plausible argument for @command, sometimes spoilt, but never in a pointer. */
 static unsigned long some_argument(struct vandal *v, unsigned int command, int queue)
 {
@@ -169,6 +206,8 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		struct ktimer4_fetch fetch;
 		struct ktimer4_list list;
 		struct ktimer4_wait_fd wait_fd;
+		struct ktimer4_bind bind;
+		struct ktimer4_bound bound;
 	} arg;
 
 	memset(&arg, 0, sizeof(arg));
@@ -200,6 +239,12 @@ static unsigned long some_argument(struct vandal *v, unsigned int command, int q
 		arg.wait_fd.slot = some_slot(v);
 		arg.wait_fd.fd = flag ? v->fds[roll(&v->dice, QUEUES)] : (int)odd_word(&v->dice);
 		arg.wait_fd.events = (uint16_t)odd_word(&v->dice);
+		break;
+	case KTIMER4_IOC_BIND:
+		arg.bind = some_binding(v);
+		break;
+	case KTIMER4_IOC_BOUND:
+		arg.bound.next = some_slot(v);
 		break;
 	case KTIMER4_IOC_SETUP:
 		arg.setup = (struct ktimer4_setup){ odd_word(&v->dice), flag, some_slot(v), {} };
@@ -244,10 +289,14 @@ static void random_ioctl(struct vandal *v, const struct command *c)
 	/* Another vandal has taken over a one-thread queue during the call. */
 	if (ret == -EPERM && number == KTIMER4_IOC_FETCH && v->raw.board)
 		return;
+	if (number == KTIMER4_IOC_BIND && (ret == -EBADF || ret == -ENOTSOCK))
+		return;
 	check_result(ret, number);
 	if (ret < 0 || number != c->number)
 		return;
 	v->score->successes[c - commands]++;
+	if (number == KTIMER4_IOC_BOUND)
+		v->score->bindings_found += ret;
 	if (number == KTIMER4_IOC_CREATE || number == KTIMER4_IOC_AFTER)
 		memcpy(some_id(v, queue), (void *)arg, sizeof(uint64_t));
 }
@@ -324,6 +373,7 @@ static void vandalise(struct vandal *v, void (*abuse)(struct vandal *v), uint32_
 	v->fds[FRESH] = device_open(0);
 	v->fds[MAPPED] = v->raw.fd;
 	v->slots = v->raw.slots;
+	v->sockets = some_sockets(v);
 	v->arena = shared_alloc(3 * ARENA);
 	if (mprotect(v->arena + ARENA, ARENA, PROT_READ) ||
 	    mprotect(v->arena + 2 * ARENA, ARENA, PROT_NONE))
@@ -396,6 +446,7 @@ TEST_F(bystander, keeps_time_beside_random_calls)
 		EXPECT_NE(0, score->successes[i])
 			TH_LOG("%#x never succeeded", commands[i].number);
 	}
+	EXPECT_NE(0, score->bindings_found);
 }
 
 static void endure_writes(struct __test_metadata *_metadata, struct queue *q, uint32_t flags)
