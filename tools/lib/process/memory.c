@@ -13,6 +13,9 @@
 
 static bool is_locked(void *page)
 {
+	/* Locked pages refuse this advice. So may a sandbox, but the sure way costs more. */
+	if (!madvise(page, 1, MADV_DONTNEED))
+		return false;
 	/* Valgrind reports an msync() of a page that cannot be read. */
 	mprotect(page, 1, PROT_READ);
 	return msync(page, 1, MS_ASYNC | MS_INVALIDATE) && errno == EBUSY;
