@@ -104,6 +104,7 @@ static bool is_misc_device(struct search *search, DIR *fds, const char *fd)
 /* Processes and descriptors may vanish at any point; those are passed over. */
 static void search_process(struct search *search, int pid)
 {
+	struct sighting seen = { 0 };
 	char process[32], path[48];
 	struct dirent *entry;
 	DIR *fds;
@@ -116,12 +117,11 @@ static void search_process(struct search *search, int pid)
 		return;
 	}
 	while ((entry = readdir(fds))) {
-		struct sighting seen;
-
 		if (!is_misc_device(search, fds, entry->d_name) ||
-		    !read_queue(process, entry->d_name, &seen.queue) ||
-		    !read_holder(process, &seen.holder))
+		    !read_queue(process, entry->d_name, &seen.queue))
 			continue;
+		if (!seen.holder.pid && !read_holder(process, &seen.holder))
+			break;
 		seen.holder.fd = atoi(entry->d_name);
 		if (search->count == search->room) {
 			search->room = 2 * search->room + 16;
