@@ -16,7 +16,7 @@ static struct kt4_queue *open_queue(void)
 	return queue;
 }
 
-/* Returns how late the event was taken. */
+/* Returns how late the event was claimed. */
 static int64_t next_event(struct kt4_queue *queue, struct kt4_event *event)
 {
 	check(kt4_next(queue, event, KT4_NEVER));
@@ -85,7 +85,7 @@ enum status run_tick(void)
 {
 	int64_t period_ns = parse_period(cli.operands[0]);
 	struct kt4_queue *queue = open_queue();
-	uint64_t tick = 1;
+	uint64_t beat = 1;
 	kt4_id ticker;
 
 	check(kt4_create(queue, 0, &ticker));
@@ -98,14 +98,14 @@ enum status run_tick(void)
 		if (cli.json)
 			printf("{\"tick\":%" PRIu64 ",\"deadline_ns\":%" PRId64
 			       ",\"late_ns\":%" PRId64 ",\"missed\":%" PRIu64 "}\n",
-			       tick, event.deadline_ns, late_ns, event.count - 1);
+			       beat, event.deadline_ns, late_ns, event.count - 1);
 		else if (event.count > 1)
 			printf("tick %" PRIu64 ": %s late, missed the next %" PRIu64 "\n",
-			       tick, rounded(late_ns), event.count - 1);
+			       beat, rounded(late_ns), event.count - 1);
 		else
-			printf("tick %" PRIu64 ": %s late\n", tick, rounded(late_ns));
+			printf("tick %" PRIu64 ": %s late\n", beat, rounded(late_ns));
 		flush_report();
-		tick += event.count;
+		beat += event.count;
 	}
 	kt4_close(queue);
 	return STATUS_OK;
