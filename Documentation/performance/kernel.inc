@@ -1,34 +1,21 @@
 .. SPDX-License-Identifier: GPL-2.0-only
 .. Written by make bench-docs.
 
-Kernel timers, instructions per operation:
+Instructions per operation:
 
-==========  =========  ======  ===========  ========  ==============  ======  ==============
-subject        timers    init    first arm    extend    start + stop    stop    stop, in all
-==========  =========  ======  ===========  ========  ==============  ======  ==============
-ktimer4         1,000    30.1          286      26.9             180    68.1             224
-hrtimer         1,000    87.1          293       488             566     189             218
-timer_list      1,000    35.1          224       218             359     134             151
-ktimer4       100,000      30          291      79.4             181    67.3             208
-hrtimer       100,000    87.1          343       567             665     190             191
-timer_list    100,000    35.1          224       265             359     134             135
-ktimer4     1,000,000      30          297       106             185    67.3             211
-hrtimer     1,000,000    87.1          384       594             688     189             189
-timer_list  1,000,000      35          224       266             359     134             134
-==========  =========  ======  ===========  ========  ==============  ======  ==============
-
-Kernel timers, ns per operation:
-
-==========  =========  ======  ===========  ========  ==============  ======  ==============
-subject        timers    init    first arm    extend    start + stop    stop    stop, in all
-==========  =========  ======  ===========  ========  ==============  ======  ==============
-ktimer4         1,000     2.3         84.6      4.73            60.6    88.4             n/a
-hrtimer         1,000    4.99         81.3        82             125     102             n/a
-timer_list      1,000    2.43         34.8      31.3            62.6    37.4             n/a
-ktimer4       100,000    17.2         80.6      6.56            67.6    38.6             n/a
-hrtimer       100,000    20.7          166       114             168     107             n/a
-timer_list    100,000    2.01         34.7      43.5            75.3    70.5             n/a
-ktimer4     1,000,000    20.6          127       146             185     192             n/a
-hrtimer     1,000,000      26          485       458             573     437             n/a
-timer_list  1,000,000    11.8         61.7       208             252     164             n/a
-==========  =========  ======  ===========  ========  ==============  ======  ==============
+========================================  =========  ================  =========  ============
+figure                                      ktimer4    ktimer4-coarse    hrtimer    timer_list
+========================================  =========  ================  =========  ============
+set up                                           30               n/a       87.1          35.1
+first arming                                    291               n/a        344           224
+extend                                         79.5               n/a        569           265
+stop and start                                  181               n/a        667           359
+stop                                           67.3               n/a        190           134
+stop, with the adjust                           208               n/a        190           135
+push back                                       168              49.1        698           180
+push back again within a jiffy                 84.1              34.1        714          47.1
+callbacks due together                          141               159        152          79.1
+callbacks 1 ns apart, armed out of order        420               159        143          79.4
+callbacks 100 µs apart                        1,378               255        782           112
+callbacks 100 µs apart, 1 ms slack              313               354        222           119
+========================================  =========  ================  =========  ============

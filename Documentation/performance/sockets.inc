@@ -1,12 +1,12 @@
 .. SPDX-License-Identifier: GPL-2.0-only
 .. Written by make bench-docs.
 
-A deadline on a TCP socket, in instructions:
+Instructions per call; lateness in counts:
 
-=========  =================  ================  ========  ==================
-subject      return after it    set and remove    extend    for each receive
-=========  =================  ================  ========  ==================
-ktimer4               20,680             4,653       200                 199
-thread                21,591               148        79                74.3
-io_uring               8,097               n/a       n/a               2,023
-=========  =================  ================  ========  ==================
+===============================  =========  ========  ==========
+figure                             ktimer4    thread    io_uring
+===============================  =========  ========  ==========
+lateness of the return              20,682    21,585       8,093
+set and remove a deadline            4,653       148         n/a
+a new deadline for each receive        195      73.9       2,019
+===============================  =========  ========  ==========

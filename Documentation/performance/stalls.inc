@@ -1,40 +1,22 @@
 .. SPDX-License-Identifier: GPL-2.0-only
 .. Written by make bench-docs.
 
-Worst lateness while all expire, in counts:
+The longest delay, in counts:
 
-===================  ==============  ================  ==================
-subject                1,000 timers    100,000 timers    1,000,000 timers
-===================  ==============  ================  ==================
-ktimer4                      11,745            15,533              17,645
-ktimer4-loop                 12,357            23,251              28,112
-ktimer4-inproc                4,730             8,839               7,689
-ktimer4-inproc-loop           4,765             6,580                 n/a
-ktimer4-plain                12,023            16,052                 n/a
-timerfd                     394,640        40,191,431                 n/a
-posix                       669,021        67,889,075                 n/a
-io_uring                    280,951        29,487,871                 n/a
-libuv                         5,396             6,542                 n/a
-libev                         5,185             6,519               7,722
-libevent                      6,299             8,291                 n/a
-wheel                         4,907             7,634               9,278
-wheel-us                      5,165             6,915                 n/a
-lazy                          4,753            10,332               9,033
-===================  ==============  ================  ==================
-
-Worst lateness during a forced adjust, in counts:
-
-=============  ==============  ================  ==================
-subject          1,000 timers    100,000 timers    1,000,000 timers
-=============  ==============  ================  ==================
-ktimer4-plain           6,810             8,568               9,594
-=============  ==============  ================  ==================
-
-Worst lateness during close, in counts:
-
-=============  ==============  ================  ==================
-subject          1,000 timers    100,000 timers    1,000,000 timers
-=============  ==============  ================  ==================
-ktimer4                 6,376            17,146              19,451
-ktimer4-plain           6,376             5,946             661,376
-=============  ==============  ================  ==================
+==============  ==========  =======  =================  ==========
+subject             expiry    close    close a million    own loop
+==============  ==========  =======  =================  ==========
+ktimer4             14,182   17,141             20,384      49,453
+ktimer4-loop        18,859      n/a                n/a      56,605
+ktimer4-inproc       6,765      n/a                n/a      52,562
+ktimer4-plain       16,039   10,036            555,801         n/a
+timerfd         40,189,181      n/a                n/a         n/a
+posix           67,889,116      n/a                n/a         n/a
+io_uring        29,491,448      n/a                n/a         n/a
+libuv                6,763      n/a                n/a         n/a
+libev                6,164      n/a                n/a      14,146
+libevent             6,572      n/a                n/a         n/a
+wheel                5,307      n/a                n/a      17,556
+wheel-us             7,016      n/a                n/a   5,207,966
+lazy                 6,502      n/a                n/a  35,764,387
+==============  ==========  =======  =================  ==========

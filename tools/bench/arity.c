@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The heap alone, at each arity, with and without siblings aligned to cache lines. */
+/*
+ * The heap alone, at each arity, with and without siblings aligned to cache lines. The
+ * module's is 4-ary-offset. A wider heap is shallower, so a sift moves fewer cells, but
+ * going down compares more keys at each level. The offset shows only in native time.
+ */
 #include <string.h>
 
 #include "heap.h"
@@ -24,26 +28,26 @@ static __always_inline void trial(struct heap heap, size_t arity)
 	start = now();
 	for (uint32_t lap = 0; lap < laps; lap++) {
 		for (heap.len = 0; heap.len < size; heap.len++) {
-			struct heap_entry entry = { draw(KEY_RANGE), &timers[heap.len].place };
+			struct heap_cell moved = { draw(KEY_RANGE), &timers[heap.len].place };
 
-			heap_raise(&heap, arity, heap.len, entry);
+			heap_raise(&heap, arity, heap.len, moved);
 		}
 	}
 	push = now();
 	for (uint32_t i = 0; i < cell.ops; i++) {
-		struct heap_entry entry = heap.entries[0];
+		struct heap_cell moved = heap.cells[0];
 
-		entry.key += draw(KEY_RANGE);
-		heap_replace_top(&heap, arity, entry);
+		moved.key += draw(KEY_RANGE);
+		heap_replace_top(&heap, arity, moved);
 	}
 	rekey = now();
 	report("heap-push", "cost", (double)(push - start) / laps / size);
 	report("heap-rekey", "cost", (double)(rekey - push) / cell.ops);
 
 	for (key = 0; heap.len; heap_pop(&heap, arity)) {
-		if (heap.entries[0].key < key || *heap.entries[0].place)
+		if (heap.cells[0].key < key || *heap.cells[0].place)
 			fail("the heap is out of order");
-		key = heap.entries[0].key;
+		key = heap.cells[0].key;
 		/* Enough to show, and a million would take longer than the trial. */
 		if (size - heap.len > cell.ops / 16)
 			break;
@@ -56,7 +60,7 @@ void run_heap(void)
 	struct heap heap = heap_make(cell.timers, arity, cell.variant % 2);
 
 	timers = resident(cell.timers, sizeof(*timers));
-	memset(heap.entries, 0, cell.timers * sizeof(*heap.entries));
+	memset(heap.cells, 0, cell.timers * sizeof(*heap.cells));
 	for (unsigned int i = 0; i < cell.trials; i++) {
 		if (arity == 2)
 			trial(heap, 2);

@@ -91,7 +91,7 @@ static void arm_burst(bool again)
 }
 
 /* Returns when the burst began, for this peer. */
-static int64_t take_burst(void)
+static int64_t claim_burst(void)
 {
 	int64_t from = due + peer->clock_error;
 
@@ -112,13 +112,13 @@ void run_burst(void)
 		int64_t from;
 
 		arm_burst(false);
-		from = take_burst();
+		from = claim_burst();
 		report("expire", "cost", (double)(finished - from) / cell.timers);
 	}
 	if (wanted("stall")) {
 		arm_burst(wanted("expire"));
 		neighbour_start(due - MS);
-		take_burst();
+		claim_burst();
 		neighbour_report("stall");
 	}
 }
@@ -148,7 +148,7 @@ void run_stall_adjust(void)
 	for (uint32_t timer = 0; timer < cell.timers; timer += 3)
 		peer->stop(timer);
 
-	/* The pass is over when the heap has shrunk, and then stopped shrinking. */
+	/* The adjust is over when the heap has shrunk, and then stopped shrinking. */
 	patience = now() + 20 * SEC;
 	for (int64_t before = len, after;; before = after) {
 		/* Each call on the queue does a slice of it. */

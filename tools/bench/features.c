@@ -8,6 +8,8 @@
  *	sleep		how late kt4_sleep() returns		clock_nanosleep()
  *	wait		how late kt4_wait() returns		read() of a timerfd
  *	query		kt4_query()				timerfd_gettime()
+ *	idle		kt4_next() with nothing due		poll() of a timerfd
+ *	due		move the first timer, and kt4_due()	timerfd_settime()
  *	kick		kt4_watchdog_kick()			timer_settime()
  *	open		open and close an empty queue		a timerfd
  *	open-armed	the same, with one armed timer		an armed timerfd
@@ -47,6 +49,8 @@ struct holder {
 
 static struct holder one;
 static int ready_fd, quiet_fd;
+static kt4_id first;		/* the queue's earliest timer that is no channel */
+static int64_t first_due;
 
 static void holder_open(struct holder *holder)
 {
@@ -107,6 +111,32 @@ static void stock_query(void)
 	struct itimerspec state;
 
 	SYS(timerfd_gettime(one.fd, &state));
+}
+
+static void idle(void)
+{
+	struct kt4_event event;
+
+	if (kt4_next(one.queue, &event, 0))
+		fail("a timer was due");
+}
+
+static void stock_idle(void)
+{
+	if (poll(&(struct pollfd){ one.fd, POLLIN, 0 }, 1, 0))
+		fail("the timerfd was due");
+}
+
+static void due(void)
+{
+	kt4_reset(one.queue, first, ++first_due);
+	if (kt4_due(one.queue) > first_due)
+		fail("the loop would oversleep");
+}
+
+static void stock_due(void)
+{
+	holder_set(&one, ++first_due);
 }
 
 static void wait_fd_until(int64_t deadline)
@@ -182,15 +212,19 @@ void run_calls(void)
 
 	ready_fd = SYS(eventfd(1, 0));
 	quiet_fd = SYS(eventfd(0, 0));
+	first_due = far - SEC;
 	holder_open(&one);
 	if (cell.variant != STOCK) {
 		NEG(kt4_create_chan(one.queue, 0, &one.timer));
+		NEG(kt4_start(one.queue, 0, first_due, &first));
 		for (uint32_t i = 1; i < cell.timers; i++)
 			NEG(kt4_start(one.queue, i, far + draw(100000000) * US, &other));
 	}
 	holder_set(&one, far);
 	time_calls("wait-fd", wait_fd, stock_wait_fd);
 	time_calls("query", query, stock_query);
+	time_calls("idle", idle, stock_idle);
+	time_calls("due", due, stock_due);
 	time_wakes("wait-fd-wake", wait_fd_until, stock_wait_fd_until);
 	time_wakes("sleep", queue_sleep_until, sleep_until);
 	time_wakes("wait", wait_until, stock_wait_until);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A d-ary heap with the module's layout: 16-byte entries, and timers that know
+ * A d-ary heap with the module's layout: 16-byte cells, and timers that know
  * their place. The arity is a constant at every call, so it compiles away.
  */
 #ifndef HEAP_H
@@ -10,49 +10,49 @@
 
 #include "bench.h"
 
-struct heap_entry {
+struct heap_cell {
 	int64_t key;
 	uint32_t *place;
 };
 
 struct heap {
-	struct heap_entry *entries;
+	struct heap_cell *cells;
 	size_t len;
 };
 
 /* With @offset, each group of siblings starts at a multiple of its size. */
 static inline struct heap heap_make(size_t capacity, size_t arity, bool offset)
 {
-	struct heap_entry *page = reserve(capacity + arity, sizeof(*page));
+	struct heap_cell *page = reserve(capacity + arity, sizeof(*page));
 
-	return (struct heap){ .entries = page + (offset ? arity - 1 : 0) };
+	return (struct heap){ .cells = page + (offset ? arity - 1 : 0) };
 }
 
-static __always_inline void heap_put(struct heap *heap, size_t i, struct heap_entry entry)
+static __always_inline void heap_put(struct heap *heap, size_t i, struct heap_cell moved)
 {
-	heap->entries[i] = entry;
-	*entry.place = i;
+	heap->cells[i] = moved;
+	*moved.place = i;
 }
 
 static __always_inline void heap_raise(struct heap *heap, size_t arity, size_t i,
-				       struct heap_entry entry)
+				       struct heap_cell moved)
 {
-	while (i && entry.key < heap->entries[(i - 1) / arity].key) {
-		heap_put(heap, i, heap->entries[(i - 1) / arity]);
+	while (i && moved.key < heap->cells[(i - 1) / arity].key) {
+		heap_put(heap, i, heap->cells[(i - 1) / arity]);
 		i = (i - 1) / arity;
 	}
-	heap_put(heap, i, entry);
+	heap_put(heap, i, moved);
 }
 
 static __always_inline size_t heap_least(const struct heap *heap, size_t first, size_t count)
 {
-	int64_t key = heap->entries[first].key;
+	int64_t key = heap->cells[first].key;
 	size_t least = first;
 
 #pragma GCC unroll 8
 	for (size_t i = 1; i < count; i++) {
-		if (heap->entries[first + i].key < key) {
-			key = heap->entries[first + i].key;
+		if (heap->cells[first + i].key < key) {
+			key = heap->cells[first + i].key;
 			least = first + i;
 		}
 	}
@@ -60,7 +60,7 @@ static __always_inline size_t heap_least(const struct heap *heap, size_t first, 
 }
 
 static __always_inline void heap_replace_top(struct heap *heap, size_t arity,
-					     struct heap_entry entry)
+					     struct heap_cell moved)
 {
 	size_t i = 0, first;
 
@@ -68,18 +68,18 @@ static __always_inline void heap_replace_top(struct heap *heap, size_t arity,
 		size_t child = first + arity <= heap->len ? heap_least(heap, first, arity) :
 			       heap_least(heap, first, heap->len - first);
 
-		if (heap->entries[child].key >= entry.key)
+		if (heap->cells[child].key >= moved.key)
 			break;
-		heap_put(heap, i, heap->entries[child]);
+		heap_put(heap, i, heap->cells[child]);
 		i = child;
 	}
-	heap_put(heap, i, entry);
+	heap_put(heap, i, moved);
 }
 
 static __always_inline void heap_pop(struct heap *heap, size_t arity)
 {
 	if (--heap->len)
-		heap_replace_top(heap, arity, heap->entries[heap->len]);
+		heap_replace_top(heap, arity, heap->cells[heap->len]);
 }
 
 #endif /* HEAP_H */

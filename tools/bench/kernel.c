@@ -115,17 +115,17 @@ void run_kernel(void)
 	measure_stop();
 }
 
-/* A pass pushes each timer once, so only BENCH_REPUSH meets mod_timer()'s short cut. */
+/* A round pushes each timer once, so only BENCH_REPUSH meets mod_timer()'s short cut. */
 static void measure_push(const char *workload, enum bench_action action)
 {
-	uint32_t passes = MAX(cell.ops / cell.timers, 1);
+	uint32_t rounds = MAX(cell.ops / cell.timers, 1);
 	int64_t ns = 0;
 
-	for (uint32_t pass = 0; pass < passes; pass++) {
+	for (uint32_t round = 0; round < rounds; round++) {
 		sleep_until(now() + JIFFY);
 		ns += run(action, cell.timers).ns;
 	}
-	report(workload, "cost", (double)ns / passes / cell.timers);
+	report(workload, "cost", (double)ns / rounds / cell.timers);
 }
 
 void run_kernel_push(void)

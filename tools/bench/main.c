@@ -65,7 +65,7 @@ static const struct scenario {
 	{ run_mixed, peer_subjects, JOB_PEERS, { "mixed" } },
 	{ run_connections, peer_subjects, "ktimer4", { "connections" } },
 	{ run_calls, feature_subjects, "*",
-	  { "wait-fd", "query", "wait-fd-wake", "sleep", "wait" } },
+	  { "wait-fd", "query", "idle", "due", "wait-fd-wake", "sleep", "wait" } },
 	{ run_kick, feature_subjects, "ktimer4|stock", { "kick" } },
 	{ run_open, feature_subjects, "*", { "open" } },
 	{ run_open_armed, feature_subjects, "*", { "open-armed" } },

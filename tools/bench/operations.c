@@ -116,7 +116,7 @@ static void measure(const char *workload, void (*write)(void), void (*work)(void
 		peer_run(work);
 		report(workload, "cost", (double)(now() - start) / steps);
 	}
-	/* In a pass of its own, since counting makes system calls dearer. */
+	/* In a run of its own, since counting makes system calls dearer. */
 	write();
 	syscalls = peer->linear ? -1 : count_syscalls(work);
 	if (syscalls >= 0)
@@ -255,7 +255,7 @@ void run_operations(void)
 	check_calls();
 }
 
-/* Counting needs a pass of its own, and so a queue of its own. */
+/* Counting needs a run of its own, and so a queue of its own. */
 void run_arm_calls(void)
 {
 	int64_t syscalls;

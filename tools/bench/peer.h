@@ -10,7 +10,7 @@
 union stamp {
 	int64_t ns;
 	uint64_t ms;
-	uint64_t ticks;
+	uint64_t steps;
 	double seconds;
 	struct {
 		uint32_t sec, usec;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Throughput on one CPU and on two. Workers that share nothing are processes,
- * because User-Mode Linux runs only one thread of a process at a time.
+ * because User-Mode Linux runs only one thread of a process at a time. On a shared
+ * host one pair of trials says little, so the report gives the median of many.
  */
 #include <errno.h>
 #include <pthread.h>

@@ -5,7 +5,7 @@
 bench: ## Measure ktimer4 and its peers in VMs, and check the targets
 	@tools/bench/run guests
 
-bench-docs: ## The same, and refresh the manual's figures and charts
+bench-docs: ## The same, and refresh the manual's figures
 	@tools/bench/run guests --docs Documentation/performance
 
 bench-here: module ## Measure this machine, which has ktimer4.ko loaded; needs root

@@ -9,26 +9,26 @@
 #define ROUNDS		3
 
 static uint16_t *lead;		/* by which each timer is ahead of the round */
-static uint8_t *ticks;
+static uint8_t *beats;
 static uint8_t rounds;		/* that are over */
 static uint32_t remaining;
 static int64_t period, due, finished;
 
-static void on_tick(uint32_t timer)
+static void on_beat(uint32_t timer)
 {
-	if (ticks[timer]++ != rounds)
-		fail("timer %u ticked twice in a period", timer);
+	if (beats[timer]++ != rounds)
+		fail("timer %u had two beats in a period", timer);
 	if (remaining-- == cell.timers)
 		peer_lateness(due - WIDTH);
 }
 
 static void on_one_shot(uint32_t timer)
 {
-	on_tick(timer);
+	on_beat(timer);
 	peer->move(timer, stamp(due + period - lead[timer]));
 }
 
-static void take_round(void)
+static void claim_round(void)
 {
 	/* Do not charge a peer for the rounding of its sleep. */
 	if (peer->coarse)
@@ -43,12 +43,12 @@ static void take_round(void)
 
 void run_tickers(void)
 {
-	int64_t free_before, before, taking = 0, syscalls;
+	int64_t free_before, before, claiming = 0, syscalls;
 
 	peer_choose(cell.timers);
 	lead = resident(cell.timers, sizeof(*lead));
-	ticks = resident(cell.timers, sizeof(*ticks));
-	expired = peer->repeat ? on_tick : on_one_shot;
+	beats = resident(cell.timers, sizeof(*beats));
+	expired = peer->repeat ? on_beat : on_one_shot;
 	settle();
 	free_before = free_bytes();
 	peer->open(cell.timers);
@@ -62,21 +62,21 @@ void run_tickers(void)
 			peer->add(timer, stamp(due - lead[timer]));
 	}
 	peer_flush();
-	take_round();
+	claim_round();
 
 	before = busy_time();
 	for (unsigned int i = 0; i < ROUNDS; i++) {
 		int64_t from = due + peer->clock_error;
 
-		take_round();
-		taking += finished - from;
+		claim_round();
+		claiming += finished - from;
 	}
 	if (before >= 0)
 		report("tickers", "total", (double)(busy_time() - before) / ROUNDS / cell.timers);
-	report("tickers", "cost", (double)taking / ROUNDS / cell.timers);
+	report("tickers", "cost", (double)claiming / ROUNDS / cell.timers);
 	if (free_before >= 0)
 		report("tickers", "bytes", (double)(free_before - free_bytes()) / cell.timers);
-	syscalls = count_syscalls(take_round);
+	syscalls = count_syscalls(claim_round);
 	if (syscalls >= 0)
 		report("tickers", "syscalls", (double)syscalls / cell.timers);
 }

@@ -66,12 +66,12 @@ func newJob(numbers int) *job {
 // await blocks in the network poller, as a read from a socket does.
 func (j *job) await(arrival time.Duration) {
 	spec := [2]syscall.Timespec{1: toTimespec(arrival)}
-	var ticks [8]byte
+	var expiries [8]byte
 
 	syscall.RawSyscall6(syscall.SYS_TIMERFD_SETTIME, j.sourceFd, absolute,
 		uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
 	servable := max(arrival, now())
-	must(j.source.Read(ticks[:]))
+	must(j.source.Read(expiries[:]))
 	j.held = max(j.held, now()-servable)
 }
 

@@ -12,7 +12,7 @@
 #define ARITY 4
 
 struct lazy_timer {
-	uint32_t place;		/* first, so that a heap entry leads back here */
+	uint32_t place;		/* first, so that a heap cell leads back here */
 	int64_t when;		/* 0 if not pending */
 	int64_t key;		/* 0 if not in the heap */
 };
@@ -38,7 +38,7 @@ static void lazy_move(uint32_t index, union stamp when)
 	if (timer->key && timer->key <= when.ns)
 		return;
 	heap_raise(&heap, ARITY, timer->key ? timer->place : heap.len++,
-		   (struct heap_entry){ when.ns, &timer->place });
+		   (struct heap_cell){ when.ns, &timer->place });
 	timer->key = when.ns;
 }
 
@@ -51,12 +51,12 @@ static void lazy_remove(uint32_t index)
 static void advance(int64_t time)
 {
 	while (heap.len) {
-		struct lazy_timer *timer = (struct lazy_timer *)heap.entries[0].place;
+		struct lazy_timer *timer = (struct lazy_timer *)heap.cells[0].place;
 
 		if (timer->when > timer->key) {
 			timer->key = timer->when;
 			heap_replace_top(&heap, ARITY,
-					 (struct heap_entry){ timer->key, &timer->place });
+					 (struct heap_cell){ timer->key, &timer->place });
 			continue;
 		}
 		if (timer->when > time)
@@ -72,19 +72,19 @@ static void advance(int64_t time)
 
 static void lazy_wait(void)
 {
-	uint64_t ticks;
+	uint64_t expiries;
 
 	advance(0);
 	/* A timerfd that is set too soon costs one spare wake-up, not a call per change. */
-	if (heap.len && (!armed_for || heap.entries[0].key < armed_for)) {
-		struct itimerspec spec = { .it_value = to_timespec(heap.entries[0].key) };
+	if (heap.len && (!armed_for || heap.cells[0].key < armed_for)) {
+		struct itimerspec spec = { .it_value = to_timespec(heap.cells[0].key) };
 
 		SYS(timerfd_settime(fd, TFD_TIMER_ABSTIME, &spec, NULL));
-		armed_for = heap.entries[0].key;
+		armed_for = heap.cells[0].key;
 	}
 	if (!poller_may_read())
 		return;
-	SYS(read(fd, &ticks, sizeof(ticks)));
+	SYS(read(fd, &expiries, sizeof(expiries)));
 	armed_for = 0;
 	advance(now());
 }

@@ -19,7 +19,7 @@ static void on_timer(struct ev_loop *from, ev_timer *timer, int events)
 	expired(timer - timers);
 }
 
-static void on_tick(struct ev_loop *from, ev_timer *timer, int events)
+static void on_beat(struct ev_loop *from, ev_timer *timer, int events)
 {
 	(void)from;
 	(void)events;
@@ -77,7 +77,7 @@ static void libev_repeat(uint32_t timer, union stamp when, int64_t period)
 {
 	ev_timer *watcher = &timers[timer];
 
-	ev_timer_init(watcher, on_tick, when.seconds, (double)period / SEC);
+	ev_timer_init(watcher, on_beat, when.seconds, (double)period / SEC);
 	ev_timer_start(loop, watcher);
 }
 

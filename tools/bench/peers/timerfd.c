@@ -43,9 +43,9 @@ static void tfd_wait(void)
 
 static void tfd_wait_for(uint32_t timer)
 {
-	uint64_t ticks;
+	uint64_t expiries;
 
-	SYS(read(handles[timer], &ticks, sizeof(ticks)));
+	SYS(read(handles[timer], &expiries, sizeof(expiries)));
 	expired(timer);
 }
 

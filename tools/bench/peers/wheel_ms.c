@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A timing wheel with ticks of a millisecond, which gives epoll_wait() its timeout. */
-#define TICK		MS
+/* A timing wheel with steps of a millisecond, which gives epoll_wait() its timeout. */
+#define WHEEL_STEP	MS
 #define WHEEL_NUM	4
 
 #include "wheel.h"

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A timing wheel with ticks of a microsecond, behind a timerfd. That is set only when it
+ * A timing wheel with steps of a microsecond, behind a timerfd. That is set only when it
  * must come sooner, and an event loop reads the clock only when it has fired.
  */
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#define TICK		US
+#define WHEEL_STEP	US
 /* With fewer, the timers that are a day away would go round the top wheel. */
 #define WHEEL_NUM	7
 
@@ -32,16 +32,16 @@ static void wheel_open(uint32_t capacity)
 static void wheel_wait(void)
 {
 	timeout_t next = wheel.curtime + wheel_rest();
-	uint64_t ticks;
+	uint64_t expiries;
 
 	if (next < set_for) {
-		struct itimerspec spec = { .it_value = to_timespec(next * TICK) };
+		struct itimerspec spec = { .it_value = to_timespec(next * WHEEL_STEP) };
 
 		SYS(timerfd_settime(fd, TFD_TIMER_ABSTIME, &spec, NULL));
 		set_for = next;
 	}
 	if (source < 0)
-		SYS(read(fd, &ticks, sizeof(ticks)));
+		SYS(read(fd, &expiries, sizeof(expiries)));
 	else if (!poller_may_read())
 		return;
 	set_for = UNSET;

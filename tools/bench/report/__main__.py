@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Turn a run's raw figures into tables, results.json and charts, and judge the targets."""
+"""Turn a run's raw figures into tables and results.json, and judge the targets."""
 
 import argparse
 import json
@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from charts import draw_all
 from results import Results, load
-from tables import sections
+from tables import sections, verdicts
 from targets import Target, targets
 
 GENERATED = (
@@ -55,7 +54,7 @@ def main() -> int:
         "run", type=Path, help="the directory that holds the run's *.txt files"
     )
     parser.add_argument(
-        "--docs", type=Path, help="also write the manual's tables and charts here"
+        "--docs", type=Path, help="also write the manual's tables here"
     )
     args = parser.parse_args()
 
@@ -63,15 +62,13 @@ def main() -> int:
     if not results.samples:
         parser.error(f"no figures in {args.run}")
     judged = list(targets(results))
-    texts = sections(results, judged)
-    print(*texts.values(), sep="", end="")
+    texts = sections(results)
+    print(*texts.values(), verdicts(judged), sep="", end="")
     (args.run / "results.json").write_text(to_json(results, judged) + "\n")
-    draw_all(results, args.run)
-    print(f"results.json and the charts are in {args.run}")
+    print(f"Every figure is in {args.run / 'results.json'}")
 
     if args.docs:
         args.docs.mkdir(exist_ok=True)
-        draw_all(results, args.docs)
         for name, text in texts.items():
             (args.docs / f"{name}.inc").write_text((GENERATED + text).rstrip() + "\n")
 

@@ -10,17 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-SIZES = (1_000, 100_000, 1_000_000)
 STANDARD = 100_000
 OTHER_SIZES = (1, 1_000, 1_000_000)  # at which a default queue runs the jobs too
 SPACED = 2_000  # callbacks, where they are 100 us apart
-JOBS = {
-    "gateway": "packet",
-    "gateway-heartbeat": "packet",
-    "gateway-herd": "packet",
-    "worker": "message",
-    "mixed": "request",
-}
+JOBS = ("gateway", "gateway-heartbeat", "gateway-herd", "worker", "mixed")
 ROW = re.compile(r"(\S+) +(\S+) +(\d+) (\w+) +(.+)")
 
 
@@ -64,9 +57,6 @@ class Results:
             if values and cell not in self.errors
             else math.nan
         )
-
-    def unit(self, clock: str) -> str:
-        return "instructions" if clock == "counted" and not self.direct else "ns"
 
     def read(self, path: Path) -> None:
         clock = path.stem.partition("-")[0]

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What ktimer4 is held to. A figure that is missing meets no target."""
+"""What ktimer4 is held to. A figure that is missing meets no target.
+
+A target with two rivals is set against the cheaper.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence

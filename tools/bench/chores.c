@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The work that a call puts off: what it costs, and how long it holds up the
- * event loop. Deadlines are near enough to wait for, and none is let come due.
+ * The chores that calls leave: what they cost, and how long they hold up the event loop.
+ * Deadlines are near enough to wait for, and none is let come due. Each timer is moved
+ * exactly once, which is the worst case: in a server, many extensions share one sweep.
  */
 #include "peer.h"
 
