@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/timerfd.h>
 
 #include "disturb.h"
 #include "harness.h"
@@ -307,29 +306,6 @@ TEST_F(limited, a_crowd_of_waiters_leaves_descriptors_to_the_program)
 	use_small_stacks();
 	limit(_metadata, RLIMIT_NOFILE, 1024);
 	time_out(_metadata, self->q, scaled(800), false);
-}
-
-static int count_timerfds(void)
-{
-	int count = 0;
-
-	for (int fd = 0; fd < 1024; fd++)
-		count += !timerfd_gettime(fd, &(struct itimerspec){});
-	return count;
-}
-
-TEST_F(limited, few_descriptors_outlast_a_crowd_and_none_the_queue)
-{
-	int before = count_timerfds();
-	struct kt4_queue *q = open_queue(_metadata, 0, 0);
-
-	use_small_stacks();
-	time_out(_metadata, q, 100, false);
-	EXPECT_EQ(before + 9, count_timerfds());
-	time_out(_metadata, q, 8, false);
-	EXPECT_EQ(before + 9, count_timerfds());
-	kt4_close(q);
-	EXPECT_EQ(before, count_timerfds());
 }
 
 TEST_F(limited, waiters_time_out_with_no_descriptor_to_spare)

@@ -7,8 +7,6 @@
 
 /* Each so many bells let all take one more listener: 8 threads get 8 bells, and 800 get 80. */
 #define BELLS_PER_LISTENER	8
-/* Opening and closing a bell costs half as much as a whole wait, so this many stay open. */
-#define KEPT_BELLS		8
 
 static struct bell *find_room(struct bells *bells, int64_t now)
 {
@@ -38,13 +36,8 @@ static struct bell *add_bell(struct bells *bells)
 
 struct bell *kt4__bell_join(struct bells *bells, int64_t time, int64_t now)
 {
-	struct bell *bell;
+	struct bell *bell = find_room(bells, now) ?: add_bell(bells);
 
-	if (load(&bells->doubted) && exchange(&bells->doubted, false)) {
-		for (bell = &bells->first; bell; bell = bell->next)
-			alarm_doubt(&bell->alarm);
-	}
-	bell = find_room(bells, now) ?: add_bell(bells);
 	if (!bell)
 		return NULL;
 	/* A doubted bell is set again, but not later than its other listeners need. */
@@ -57,31 +50,16 @@ struct bell *kt4__bell_join(struct bells *bells, int64_t time, int64_t now)
 	return NULL;
 }
 
-static void remove_next(struct bells *bells, struct bell *before)
-{
-	struct bell *bell = before->next;
-
-	before->next = bell->next;
-	bells->others--;
-	kt4__alarm_close(&bell->alarm);
-	free(bell);
-}
-
 void kt4__bell_leave(struct bells *bells, struct bell *bell)
 {
 	struct bell *before = &bells->first;
 
-	if (--bell->listeners || bell == before || bells->others < KEPT_BELLS)
+	if (--bell->listeners || bell == before)
 		return;
 	while (before->next != bell)
 		before = before->next;
-	remove_next(bells, before);
-}
-
-void kt4__bells_close(struct bells *bells, bool forked)
-{
-	/* Another thread may have changed the list as fork() copied the descriptors. */
-	while (!forked && bells->first.next)
-		remove_next(bells, &bells->first);
-	kt4__alarm_close(&bells->first.alarm);
+	before->next = bell->next;
+	bells->others--;
+	kt4__alarm_close(&bell->alarm);
+	free(bell);
 }

@@ -18,19 +18,17 @@ struct bell {
 	struct bell *next;
 };
 
-/* The caller locks this. The first bell is opened with the queue, and the others when needed. */
+/* The caller locks this. Only the first bell stays open while nobody listens to it. */
 struct bells {
 	struct bell first;
 	unsigned int others;
 	clockid_t clock;
-	bool doubted;		/* for each alarm; any thread may set this */
 };
 
 #pragma GCC visibility push(hidden)
 /* Returns a bell that rings by @time, or NULL if none can be had. */
 struct bell *kt4__bell_join(struct bells *bells, int64_t time, int64_t now);
 void kt4__bell_leave(struct bells *bells, struct bell *bell);
-void kt4__bells_close(struct bells *bells, bool forked);
 #pragma GCC visibility pop
 
 #endif /* KT4_BELL_H */

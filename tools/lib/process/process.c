@@ -107,7 +107,7 @@ static void process_clock_jumped(struct kt4_queue *q)
 {
 	struct process *p = q->process;
 
-	store_seq_cst(&p->bells.doubted, true);
+	alarm_doubt(&p->bells.first.alarm);
 	alarm_doubt(&p->alarm);
 	/* A queue with no slots has no time to ring at, and would never be asked to fetch. */
 	if (load_acquire(&p->watched) && queue_limit(q)) {
@@ -139,7 +139,7 @@ static void process_close(struct kt4_queue *q, bool forked)
 	if (!forked)
 		munmap(q->slots, mapping_size(q));
 	kt4__alarm_close(&p->alarm);
-	kt4__bells_close(&p->bells, forked);
+	kt4__alarm_close(&p->bells.first.alarm);
 	free(p);
 }
 
