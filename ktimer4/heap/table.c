@@ -99,8 +99,9 @@ void kt4_table_free(struct kt4_table *table)
 	while (table->capacity) {
 		void *page = table->pages[--table->capacity];
 
-		if (page && page != table->hole)
-			kt4_free_mappable_page(page);
+		if (!page || page == table->hole)
+			continue;
+		kt4_free_mappable_page(page);
 		cond_resched();
 	}
 	if (table->hole)

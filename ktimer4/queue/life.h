@@ -4,8 +4,10 @@
 
 #include "queue/queue.h"
 
-struct kt4_queue *kt4_queue_create(const struct kt4_platform *platform, struct kt4_stats __percpu *stats,
-				   kuid_t uid, s64 offset);
+int kt4_queues_init(void);
+void kt4_queues_exit(void);
+struct kt4_queue *kt4_queue_create(const struct kt4_platform *platform,
+				   struct kt4_stats __percpu *stats, kuid_t uid, s64 offset);
 int kt4_queue_lock_setup(struct kt4_queue *q);
 int kt4_queue_setup(struct kt4_queue *q, u32 flags, u32 max_timers, s64 slack, s64 offset);
 void kt4_queue_set_offset(struct kt4_queue *q, s64 offset);

@@ -13,6 +13,7 @@
 
 struct lock kt4__process_lock;
 static struct kt4_queue *queues;
+static struct unforked *spares;	/* a child may find the list cut short */
 
 static void before_fork(void)
 {
@@ -42,27 +43,42 @@ static __attribute__((constructor(101))) void watch_forks(void)
 	watch_error = -pthread_atfork(before_fork, in_parent, in_child);
 }
 
-int kt4__unforked_map(struct kt4_queue *q)
+/* Mapping a page would be a third of the cost of a queue, so many share one, which is kept. */
+static int add_spares(void)
 {
-	if (watch_error)
-		return watch_error;
-	q->own = mmap(NULL, sizeof(*q->own), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-		      -1, 0);
-	if (q->own == MAP_FAILED)
+	size_t size = getpagesize();
+	struct unforked *page = mmap(NULL, size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
 		return mapping_error();
-	madvise(q->own, sizeof(*q->own), MADV_WIPEONFORK);
-	q->own->open = true;
+	madvise(page, size, MADV_WIPEONFORK);
+	for (size_t i = 1; i < size / sizeof(*page); i++)
+		page[i - 1].next_spare = &page[i];
+	spares = page;
+	return 0;
+}
+
+int kt4__unforked_get(struct kt4_queue *q)
+{
+	int err;
 
 	/* This may be a child that ran no handler. */
 	kt4__thread_id();
 	lock(&kt4__process_lock);
-	q->next = queues;
-	q->link = &queues;
-	if (q->next)
-		q->next->link = &q->next;
-	queues = q;
+	err = watch_error ?: spares ? 0 : add_spares();
+	if (!err) {
+		q->own = spares;
+		spares = spares->next_spare;
+		q->own->open = true;
+		q->next = queues;
+		q->link = &queues;
+		if (q->next)
+			q->next->link = &q->next;
+		queues = q;
+	}
 	unlock(&kt4__process_lock);
-	return 0;
+	return err;
 }
 
 struct kt4_queue *kt4__first_queue(void)
@@ -70,12 +86,13 @@ struct kt4_queue *kt4__first_queue(void)
 	return queues;
 }
 
-void kt4__unforked_unmap(struct kt4_queue *q)
+void kt4__unforked_put(struct kt4_queue *q)
 {
 	lock(&kt4__process_lock);
 	*q->link = q->next;
 	if (q->next)
 		q->next->link = q->link;
+	*q->own = (struct unforked){ .next_spare = spares };
+	spares = q->own;
 	unlock(&kt4__process_lock);
-	munmap(q->own, sizeof(*q->own));
 }

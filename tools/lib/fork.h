@@ -10,8 +10,8 @@
 extern struct lock kt4__process_lock;
 
 /* Give @q its unforked memory. Returns 0 or a negative errno. */
-int kt4__unforked_map(struct kt4_queue *q);
-void kt4__unforked_unmap(struct kt4_queue *q);
+int kt4__unforked_get(struct kt4_queue *q);
+void kt4__unforked_put(struct kt4_queue *q);
 /* Under kt4__process_lock: the first of the open queues, which are linked by their next. */
 struct kt4_queue *kt4__first_queue(void);
 #pragma GCC visibility pop

@@ -200,11 +200,10 @@ static int set_up(struct kt4_queue *q, const struct kt4_options *options,
 		setup.flags |= q->clock == CLOCK_REALTIME ? KTIMER4_REALTIME : KTIMER4_BOOTTIME;
 	if (!watchdog)
 		setup.flags |= KTIMER4_TREE | (q->solo ? KTIMER4_ONE_THREAD : 0);
-	err = call(q, KTIMER4_IOC_SETUP, (uintptr_t)&setup) ?:
-	      call(q, KTIMER4_IOC_INFO, (uintptr_t)&info);
+	err = call(q, KTIMER4_IOC_SETUP, (uintptr_t)&setup);
 	if (!err && watchdog && ioctl(q->fd, KTIMER4_IOC_WATCHDOG, watchdog))
 		err = -errno;
-	q->max_timers = info.max_timers;
+	q->max_timers = options->max_timers ?: info.max_timers;
 	return err;
 }
 

@@ -72,7 +72,7 @@ int kt4__open(struct kt4_queue **result, const struct kt4_options *options, cons
 	kt4__look_for_jump(q->clock);
 	err = open_backend(q, options, via, watchdog);
 	if (!err) {
-		err = kt4__unforked_map(q);
+		err = kt4__unforked_get(q);
 		if (err)
 			q->backend->close(q, false);
 	}
@@ -126,7 +126,7 @@ void kt4_close(struct kt4_queue *q)
 	kt4_shutdown(q);
 	forked = !q->own->open;
 	/* First, so that no other thread tells it of a jump. */
-	kt4__unforked_unmap(q);
+	kt4__unforked_put(q);
 	q->backend->close(q, forked);
 	free(q->trim);
 	free(q);

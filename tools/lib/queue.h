@@ -58,8 +58,7 @@ struct unforked {
 
 	alignas(64) struct lock dispatch_lock;
 	struct dispatcher *dispatchers;	/* dispatch_lock */
-
-	alignas(64) struct stripe stripes[STRIPES];
+	struct unforked *next_spare;	/* while no queue has it; kt4__process_lock */
 };
 
 #define FREE_LISTS	8
@@ -98,6 +97,7 @@ struct kt4_queue {
 	struct kt4_queue *next, **link;	/* among the process's queues */
 	struct process *process;	/* the state of the in-process back end */
 	__aligned_u64 manual_clock;	/* 0 if the clock is real */
+	bool has_channels;		/* or has had */
 	bool locks_pages;		/* that back end, as it grows */
 	uint64_t first_generation;
 	uint32_t max_timers;
@@ -113,6 +113,8 @@ struct kt4_queue {
 
 	alignas(64) __aligned_u64 cursor;	/* in the board's events; see claim.h */
 	uint32_t rounds;			/* of a loop, roughly; see jump.c */
+
+	alignas(64) struct stripe stripes[STRIPES];
 };
 
 #pragma GCC visibility push(hidden)
@@ -271,14 +273,14 @@ static inline void queue_unlock(const struct kt4_queue *q, struct lock *which)
 		unlock(which);
 }
 
-static inline struct stripe *slot_stripe(const struct kt4_queue *q, uint32_t number)
+static inline struct stripe *slot_stripe(struct kt4_queue *q, uint32_t number)
 {
-	return &q->own->stripes[number % STRIPES];
+	return &q->stripes[number % STRIPES];
 }
 
 /* Lock slot @number and store its tag in *@tag, unless the bits in @mask are not @wanted. */
-static inline bool slot_lock_if(const struct kt4_queue *q, uint32_t number, __u64 mask,
-				__u64 wanted, __u64 *tag)
+static inline bool slot_lock_if(struct kt4_queue *q, uint32_t number, __u64 mask, __u64 wanted,
+				__u64 *tag)
 {
 	__u64 *word = &q->slots[number].tag;
 
@@ -309,7 +311,7 @@ static inline int slot_lock(struct kt4_queue *q, kt4_id id, __u64 *tag)
 	return err ?: queue_error(q) ?: -ENOENT;
 }
 
-static inline void slot_unlock(const struct kt4_queue *q, uint32_t number, __u64 tag)
+static inline void slot_unlock(struct kt4_queue *q, uint32_t number, __u64 tag)
 {
 	store_release(&q->slots[number].tag, tag);
 	queue_unlock(q, &slot_stripe(q, number)->lock);
