@@ -177,10 +177,21 @@ static void alarm_reset(struct kt4_schedule *s)
 static bool mend_first(struct kt4_tree *tree, unsigned int steps)
 {
 	while (steps--) {
-		if (kt4_tree_first(tree) == KTIMER4_NEVER || kt4_tree_mend_first(tree) >= 0)
+		if (kt4_tree_first(tree) == KTIMER4_NEVER || kt4_tree_mend_first(tree, 1) >= 0)
 			return true;
 	}
 	return false;
+}
+
+/* The first deadline itself, however long that takes to find. Then publish. */
+__s64 kt4_schedule_find_first(struct kt4_schedule *s)
+{
+	if (!s->tree.nr_slots)
+		return KTIMER4_NEVER;
+	show_visit(s);
+	kt4_tree_look(&s->tree);
+	mend_first(&s->tree, ~0U);
+	return kt4_tree_first(&s->tree);
 }
 
 /* Fire what is due by @limit, for one round. Returns whether it is worth going on. */

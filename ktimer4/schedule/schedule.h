@@ -46,6 +46,7 @@ void kt4_schedule_grow(struct kt4_schedule *s, __u32 slots);
 unsigned int kt4_schedule_prune(struct kt4_schedule *s);
 bool kt4_schedule_work(struct kt4_schedule *s, struct kt4_errand *errand, __s64 now);
 bool kt4_schedule_step(struct kt4_schedule *s, __s64 now);
+__s64 kt4_schedule_find_first(struct kt4_schedule *s);
 void kt4_schedule_publish(struct kt4_schedule *s, __s64 now);
 __s64 kt4_schedule_sweep_due(const struct kt4_schedule *s);
 void kt4_schedule_step_back(struct kt4_schedule *s, __s64 now);

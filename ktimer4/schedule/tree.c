@@ -468,15 +468,18 @@ bool kt4_tree_fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready
 			    fire(tree, horizon, ready, wanted, budget, false);
 }
 
-/* Mend the first key, which must not be "never". Returns its leaf if it was true, or -1. */
-int kt4_tree_mend_first(struct kt4_tree *tree)
+/*
+ * Mend the first key, which must not be "never", and its siblings up to @horizon.
+ * Returns its leaf if it was true, or -1.
+ */
+int kt4_tree_mend_first(struct kt4_tree *tree, __s64 horizon)
 {
 	struct kt4_bound target = tree->first;
 	struct place at = top_of(tree);
 	bool found = tree->solo ? descend(tree, &at, target, true) :
 				  descend(tree, &at, target, false);
 
-	mend_group(tree, at.pos & -FANOUT, kt4_time_of(target.key));
+	mend_group(tree, at.pos & -FANOUT, kt4_later(kt4_time_of(target.key), horizon));
 	if (!found || !node_is(kt4_tree_node(tree, at.pos, tree->solo), target, tree->solo))
 		return -1;
 	return at.pos - tree->first_leaf;

@@ -135,6 +135,6 @@ bool kt4_tree_fire(struct kt4_tree *tree, __s64 horizon, struct kt4_ready *ready
 		   unsigned int wanted, int *budget);
 __u32 kt4_tree_sweep(struct kt4_tree *tree, __u32 group, __s64 horizon, int budget);
 void kt4_tree_recall(struct kt4_tree *tree, __u32 number, __u64 when);
-int kt4_tree_mend_first(struct kt4_tree *tree);
+int kt4_tree_mend_first(struct kt4_tree *tree, __s64 horizon);
 
 #endif /* KT4_TREE_H */

@@ -94,10 +94,25 @@ static bool trim_is_wanted(const struct kt4_queue *q)
 	return unlikely(queue_limit(q) > KEPT_SLOTS && load(&q->board->trim));
 }
 
+/* Whether the board shows that a fetch would find nothing to do. */
+static bool board_is_quiet(const struct kt4_queue *q)
+{
+	__u64 batch;
+
+	if (!board_is_trusted(q))
+		return false;
+	/* A batch that is half written looks empty, but the time is then past, or it changes. */
+	batch = load_acquire(&q->board->batch);
+	return cursor_in(q, batch) == batch && queue_clock(q) < load_acquire(&q->board->call) &&
+	       load(&q->board->batch) == batch;
+}
+
 int kt4__fetch(struct kt4_queue *q, int64_t now, int64_t until)
 {
 	int count;
 
+	if (now == KT4_NEVER && until <= 0 && board_is_quiet(q))
+		return 0;
 	/* A fetch does not block while a trim is wanted, so slices and events take turns. */
 	do {
 		if (trim_is_wanted(q))

@@ -6,6 +6,9 @@
 #include "claim.h"
 #include "jump.h"
 
+/* So many stale keys in a row are a herd, which is cheaper to mend a group at a time. */
+#define HERD_STEPS	16
+
 static const __u64 no_deadline = KT4_NEVER;
 
 /* The earliest of the board's unclaimed events, and unless @q is solo, of its other timers. */
@@ -56,6 +59,7 @@ static bool batch_has_changed(const struct kt4_queue *q, __u64 batch)
  */
 static void find_first(struct kt4_queue *q)
 {
+	unsigned int steps = 0;
 	__u64 batch;
 	int leaf;
 
@@ -67,7 +71,7 @@ static void find_first(struct kt4_queue *q)
 		kt4_tree_look(&q->tree);
 		if (kt4_tree_first(&q->tree) == KT4_NEVER)
 			return;
-		leaf = kt4_tree_mend_first(&q->tree);
+		leaf = kt4_tree_mend_first(&q->tree, ++steps > HERD_STEPS ? KT4_NEVER - 1 : 1);
 	} while (leaf < 0 || !note_first(q, leaf) || batch_has_changed(q, batch));
 }
 

@@ -34,8 +34,10 @@ static noinline int create_slow(struct kt4_queue *q, uint64_t cookie, kt4_id *id
 
 	if (number < 0)
 		return number;
-	if (flags & TAG_CHAN)
+	if (flags & TAG_CHAN) {
+		store(&q->has_channels, true);
 		store(&q->slots[number].key, 0);
+	}
 	tsan_release(&slot_stripe(q, number)->lock);
 	*id = fill_slot(&q->slots[number], number, cookie, flags);
 	return 0;

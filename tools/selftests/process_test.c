@@ -106,6 +106,20 @@ TEST_F(descriptor, another_thread_may_be_the_first_to_ask_for_it)
 	ASSERT_FALSE(readable(self->q));
 }
 
+TEST_F(descriptor, is_not_readable_for_an_event_that_was_claimed_before_anyone_asked)
+{
+	struct call asker = { .fn = call_fd, .arg = self->q };
+	struct kt4_event event;
+
+	ASSERT_EQ(0, kt4_after(self->q, 0, 0));
+	ASSERT_EQ(1, kt4_next(self->q, &event, 0));
+	call_start(&asker);
+	ASSERT_LE(0, call_finish(&asker));
+	ASSERT_EQ(0, kt4_after(self->q, HOUR, 0));
+	ASSERT_EQ(0, kt4_next(self->q, &event, 0));
+	ASSERT_FALSE(readable(self->q));
+}
+
 TEST_F(descriptor, slack_is_a_range)
 {
 	struct kt4_event event;

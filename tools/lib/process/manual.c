@@ -27,17 +27,32 @@ int kt4__process_advance(struct kt4_queue *q, int64_t duration)
 	return err;
 }
 
-/* The tree is no help here: it leaves out channels, and shows nothing beyond a due timer. */
-static int64_t first_deadline_after(struct process *p, int64_t now)
+static int64_t first_timer_after(struct process *p, int64_t now)
 {
-	int64_t first = KT4_NEVER;
+	const struct kt4_queue *q = p->q;
+	int64_t first;
 
+	/* The tree leaves out channels, and shows nothing beyond a timer that is due. */
+	if (!load(&q->has_channels) && (!q->solo || queue_is_mine(q))) {
+		first = kt4_schedule_find_first(&p->schedule);
+		kt4_schedule_publish(&p->schedule, now);
+		if (first > now)
+			return first;
+	}
+	first = KT4_NEVER;
 	for (uint32_t number = 0; number < p->schedule.tree.nr_slots; number++) {
-		int64_t when = load(&p->q->slots[number].when);
+		int64_t when = load(&q->slots[number].when);
 
 		if (when > now)
 			first = MIN(first, when);
 	}
+	return first;
+}
+
+static int64_t first_deadline_after(struct process *p, int64_t now)
+{
+	int64_t first = first_timer_after(p, now);
+
 	for (int i = 0; i < NR_LISTS; i++) {
 		for (struct sleeper *sleeper = NULL; (sleeper = next_on(p, i, sleeper));) {
 			if (sleeper->until > now)
@@ -51,7 +66,7 @@ int kt4__process_advance_next(struct kt4_queue *q, int64_t limit)
 {
 	struct process *p = q->process;
 	int64_t now, first, time;
-	int err = 0;
+	int err;
 
 	lock(&p->lock);
 	now = q->manual_clock;
@@ -59,6 +74,8 @@ int kt4__process_advance_next(struct kt4_queue *q, int64_t limit)
 	time = MIN(first, limit);
 	if (time > now && time != KT4_NEVER)
 		err = move_to(p, time);
+	else
+		err = kt4__readers_tell(p, now);
 	unlock(&p->lock);
 	return err ?: first == time && first != KT4_NEVER;
 }

@@ -13,6 +13,8 @@
 
 static int publish(struct process *p, int64_t now)
 {
+	/* Or an event that has been claimed would keep the descriptor readable. */
+	kt4_schedule_prune(&p->schedule);
 	kt4_schedule_publish(&p->schedule, now);
 	return kt4__readers_tell(p, now);
 }

@@ -149,7 +149,8 @@ void kt4__process_drained(struct kt4_queue *q)
 		return;
 	schedule_lock(p);
 	kt4_schedule_prune(&p->schedule);
-	tell(p, queue_clock(q), true);
+	if (tell(p, queue_clock(q), true))
+		store(&q->board->call, 0);
 	schedule_unlock(p);
 }
 
