@@ -141,6 +141,31 @@ static void a_kernel_thread_runs_no_heap(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fq->q->fired, fired_by_tick(fq));
 }
 
+static void ever_earlier_deadlines_seldom_move_the_entry(struct kunit *test)
+{
+	struct fake_queue *fq = armed(test, 1);
+	s64 deadline = T0 + HOUR, wake = 0;
+	int i, moves = 0;
+
+	fake_queue_stop(fq, 0);
+	fake_advance(fq->fake, T0 + 2 * SEC);
+	for (i = 0; i < COUNT; i++) {
+		fake_queue_reset(fq, 0, deadline -= MSEC);
+		moves += fq->q->base.wake != wake;
+		wake = fq->q->base.wake;
+	}
+	KUNIT_EXPECT_LT(test, moves, 20);
+
+	fq->watched = false;
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
+	fake_advance(fq->fake, deadline - 1);
+	KUNIT_EXPECT_FALSE(test, kt4_queue_poll(fq->q));
+	fq->woken = false;
+	fake_advance(fq->fake, deadline);
+	KUNIT_EXPECT_TRUE(test, fq->woken);
+	KUNIT_EXPECT_EQ(test, fake_queue_next(fq), 0);
+}
+
 static struct kunit_case queue_cases[] = {
 	KUNIT_CASE_PARAM(a_burst_costs_the_tick_one_timer, kind_gen_params),
 	KUNIT_CASE_PARAM(a_reader_that_leaves_events_behind_says_so, kind_gen_params),
@@ -148,6 +173,7 @@ static struct kunit_case queue_cases[] = {
 	KUNIT_CASE_PARAM(a_call_sees_what_is_due_before_the_tick_does, kind_gen_params),
 	KUNIT_CASE_PARAM(the_entry_and_the_counts_follow_the_reader, kind_gen_params),
 	KUNIT_CASE_PARAM(a_kernel_thread_runs_no_heap, kind_gen_params),
+	KUNIT_CASE_PARAM(ever_earlier_deadlines_seldom_move_the_entry, kind_gen_params),
 	{}
 };
 

@@ -17,55 +17,39 @@ static void sleeper_wake(struct ktimer4 *timer, const struct ktimer4_expiry *unu
 	wake_up_process(container_of(timer, struct sleeper, timer)->task);
 }
 
-/* Sleep once, unless @timer has fired. Returns false if @until has come. */
-static bool sleep_once(const struct kt4_nap *nap, const struct ktimer4 *timer, s64 until)
-{
-	bool in_time = true;
-
-	set_current_state(nap->state);
-	if (!READ_ONCE(*nap->woken) && !(timer && (kt4_timer_state(timer) & KT4_FIRED)))
-		in_time = kt4_schedule_until(until);
-	__set_current_state(TASK_RUNNING);
-	return in_time;
-}
-
-/* This may end early. Returns false if nap->until has come. */
-bool kt4_nap(const struct kt4_nap *nap)
+/*
+ * Sleep in @state until @deadline, a signal, or another task sets *@woken and wakes us.
+ * This may end early.
+ */
+void kt4_nap(s64 deadline, unsigned int state, const int *woken)
 {
 	struct sleeper sleeper __uninitialized;
-	bool in_time;
+	bool on_heap = !kt4_wakes_itself();
 
 	might_sleep();
-	if (nap->deadline >= nap->until)
-		return sleep_once(nap, NULL, nap->until);
-	if (kt4_wakes_itself()) {
-		sleep_once(nap, NULL, nap->deadline);
-		return true;
-	}
-
 	sleeper.task = current;
-	kt4_timer_init(&sleeper.timer, sleeper_wake, KT4_LATCHED | nap->flags);
-	kt4_timer_arm(&sleeper.timer, nap->deadline, 0, KT4_ALWAYS, kt4_local_base(KT4_WAKEUPS));
-	in_time = sleep_once(nap, &sleeper.timer, nap->until);
-	kt4_timer_delete(&sleeper.timer, kt4_local_base(KT4_WAKEUPS));
-	return in_time;
+	kt4_timer_init(&sleeper.timer, sleeper_wake, KT4_LATCHED);
+	if (on_heap)
+		kt4_timer_arm(&sleeper.timer, deadline, 0, KT4_ALWAYS, kt4_local_base(KT4_WAKEUPS));
+
+	set_current_state(state);
+	if (!READ_ONCE(*woken) && !(kt4_timer_state(&sleeper.timer) & KT4_FIRED))
+		kt4_schedule_until(on_heap ? KT4_NEVER : deadline);
+	__set_current_state(TASK_RUNNING);
+
+	if (on_heap)
+		kt4_timer_delete(&sleeper.timer, kt4_local_base(KT4_WAKEUPS));
 }
 
 int ktimer4_sleep_until(ktime_t deadline, unsigned int state)
 {
 	static const int never;
-	const struct kt4_nap nap = {
-		.deadline = deadline,
-		.until = KT4_NEVER,
-		.state = state,
-		.woken = &never,
-	};
 
 	might_sleep();
 	while (ktime_get() < deadline) {
 		if (signal_pending_state(state, current))
 			return -ERESTARTSYS;
-		kt4_nap(&nap);
+		kt4_nap(deadline, state, &never);
 	}
 	return 0;
 }

@@ -22,22 +22,6 @@ static inline bool kt4_schedule_until(s64 until)
 	return schedule_hrtimeout(until == KT4_NEVER ? NULL : &until, HRTIMER_MODE_ABS);
 }
 
-/**
- * struct kt4_nap - one stretch of sleep, which a signal also ends
- * @deadline: when a timer in this CPU's heap ends it, or KT4_NEVER
- * @until: the caller's time limit, or KT4_NEVER
- * @state: how to sleep
- * @flags: the timer's; KT4_INTERNAL or 0
- * @woken: another task ends it by setting this and waking the sleeper
- */
-struct kt4_nap {
-	s64 deadline;
-	s64 until;
-	unsigned int state;
-	unsigned int flags;
-	const int *woken;
-};
-
-bool kt4_nap(const struct kt4_nap *nap);
+void kt4_nap(s64 deadline, unsigned int state, const int *woken);
 
 #endif /* KT4_SLEEP_H */

@@ -40,10 +40,11 @@ static const struct request_call *call_for(unsigned int command)
 
 static bool request_valid(const struct request_call *call, const struct ktimer4_request *request)
 {
-	unsigned int given = (request->cookie ? COOKIE : 0) | (request->time_ns ? TIME : 0) |
-			     (request->period_ns ? PERIOD : 0) | (request->flags ? FLAGS : 0);
+	unsigned int fields = call->fields;
 
-	if ((given & ~call->fields) || request->pad || (request->flags & ~KTIMER4_RELATIVE))
+	if (request->pad || request->flags & ~(fields & FLAGS ? KTIMER4_RELATIVE : 0) ||
+	    (request->cookie && !(fields & COOKIE)) || (request->time_ns && !(fields & TIME)) ||
+	    (request->period_ns && !(fields & PERIOD)))
 		return false;
 	return call->command != KTIMER4_IOC_PERIODIC || request->period_ns >= 1;
 }
@@ -53,7 +54,7 @@ int kt4_request(struct kt4_queue *q, unsigned int command, struct ktimer4_reques
 {
 	const struct request_call *call = call_for(command);
 	bool fills = _IOC_DIR(command) & _IOC_READ;
-	struct ktimer4_request request;
+	struct ktimer4_request request __uninitialized;
 	int ret;
 
 	if (!call)

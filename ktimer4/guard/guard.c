@@ -175,7 +175,7 @@ static unsigned int post_event(struct kt4_queue *q, u32 number, u64 when)
 	kt4_ready_add(&q->ready, number, when);
 	kt4_readers_wake_one(q);
 	q->base.now = kt4_queue_now(q);
-	return kt4_entry_update(q, true, false);
+	return kt4_entry_update(&(struct kt4_visit){ .q = q, .fired = q->fired - 1 });
 }
 
 /* Take @deadline out of the guard's slot. Returns false if the program got there first. */

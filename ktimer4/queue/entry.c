@@ -7,6 +7,9 @@
  * watchers and leaves the entry unarmed until one of them visits. So a
  * queue costs others one interrupt for each visit, or for each time that its owner
  * moves its first timer, however many timers it has.
+ *
+ * The entry rests while nobody relies on it: a program that is not watching finds
+ * its events when it next visits, and a lone reader wakes itself.
  */
 
 #include <linux/fs.h>
@@ -22,6 +25,10 @@
 /* How long chores wait for an event to be claimed. */
 #define CLAIM_NS	NSEC_PER_MSEC
 
+/* After this many lowerings, an entry that is this far off is armed early. */
+#define LOWERINGS	16
+#define FAR_NS		NSEC_PER_SEC
+
 enum entry_event {
 	TICK_CALLS,		/* a timer has fired, or the tick has too much to do */
 	TICK_REMINDS,		/* an event is unclaimed, or a plain queue has chores */
@@ -30,7 +37,7 @@ enum entry_event {
 	VISIT_LEAVES_DUE,	/* a visit ends, and due timers are left */
 	VISIT_FIRES,		/* it has fired timers, and none is left */
 	VISIT_PASSES,		/* it has fired none, and none is due */
-	VISIT_IS_ALONE,		/* it claims an event, and nobody else is watching */
+	VISIT_IS_ALONE,		/* it leaves no watcher that needs waking */
 	ENTRY_EVENTS
 };
 
@@ -81,7 +88,7 @@ const struct kt4_platform kt4_machine = {
 };
 
 /* Keep the counters of the queue's home in step with a plain queue's heap. */
-static void show_counts(struct kt4_queue *q, u32 len, u32 zombies)
+static inline void show_counts(struct kt4_queue *q, u32 len, u32 zombies)
 {
 	if (len != q->shown_len)
 		atomic_long_add((long)len - q->shown_len, &q->home->runner.queued);
@@ -145,48 +152,74 @@ static s64 recheck_time(struct kt4_queue *q)
 	return q->recheck;
 }
 
-/* Arm the entry for @wake, or sooner for a recheck; every change to the queue ends here. */
-static void entry_set(struct kt4_queue *q, s64 wake, bool move_here)
+/*
+ * A run of ever earlier deadlines would move the tick for each. So after a few, the
+ * entry is armed for half way there, and is left to expire.
+ */
+static s64 entry_time(struct kt4_queue *q, s64 wake)
 {
+	s64 now = q->base.now;
+
+	if (wake >= q->base.wake)
+		return q->lowerings > LOWERINGS && q->base.wake > now ? q->base.wake : wake;
+	if (wake - now > FAR_NS && ++q->lowerings > LOWERINGS)
+		return now + (wake - now) / 2;
+	return wake;
+}
+
+/* Arm the entry for @wake, or sooner for a recheck; every change to the queue ends here. */
+static __always_inline void entry_set(struct kt4_queue *q, s64 wake, bool move_here)
+{
+	bool moved;
+
 	wake = min(wake, recheck_time(q));
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		kt4_readers_retime(q, wake);
-	if ((move_here && wake != KT4_NEVER && move_home(q)) || wake != q->base.wake)
+	moved = move_here && wake != KT4_NEVER && move_home(q);
+	if (q->state == RESTING)
+		wake = moved ? KT4_NEVER : q->base.wake;
+	else
+		wake = entry_time(q, wake);
+	if (moved || wake != q->base.wake)
 		entry_arm(q, wake);
-	q->had_timers = q->base.heap.len || q->kind->due(q) != KT4_NEVER;
+	q->had_timers = q->base.heap.len || kt4_queue_due(q) != KT4_NEVER;
 	show_counts(q, q->base.heap.len, kt4_base_zombies(&q->base));
 	kt4_verify_debug(&q->base);
 }
 
-static bool watched(struct kt4_queue *q)
+/* Whether a watcher relies on the entry to wake it at @wake. Any new one visits first. */
+static bool watched(struct kt4_queue *q, s64 wake)
 {
-	/* Whoever starts to watch after this visits first. */
-	return !list_empty(&q->readers) || waitqueue_active(&q->pollers) || READ_ONCE(q->fasync);
+	if (waitqueue_active(&q->pollers) || READ_ONCE(q->fasync))
+		return true;
+	return !list_empty(&q->readers) && !kt4_lone_reader_wakes(q, wake);
 }
 
 /*
- * End a visit, which has @news if it has fired a timer. The entry joins this CPU if
- * the visit made it earlier, or was @reading. Returns who must be told.
+ * End a visit. The entry joins this CPU if the visit made it earlier, or was reading.
+ * Returns who must be told.
  */
-unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading)
+unsigned int kt4_entry_update(const struct kt4_visit *visit)
 {
-	s64 due = q->kind->due(q), wake = KT4_NEVER;
-	enum entry_event event;
+	struct kt4_queue *q = visit->q;
+	enum entry_event event = q->fired != visit->fired ? VISIT_FIRES : VISIT_PASSES;
+	s64 due = kt4_queue_due(q), now = q->base.now, wake;
 	unsigned int who;
 
-	if (reading && q->ready.count && !watched(q)) {
-		/* A lone reader gets its event sooner if its next visit arms the entry. */
-		event = VISIT_IS_ALONE;
-	} else if (due <= q->base.now && !q->kind->tick_suffices(q)) {
+	/* A visit that has an event does few chores, so give that time to go. */
+	wake = max(kt4_queue_chores_due(q), q->ready.count ? now + CLAIM_NS : 0);
+	wake = min(wake, due);
+	if (!visit->polling && !watched(q, wake)) {
+		who = entry_move(q, VISIT_IS_ALONE);
+		entry_set(q, wake, visit->reading || !q->had_timers);
+		return who;
+	}
+	if (due <= now && !q->kind->tick_suffices(q)) {
 		event = VISIT_LEAVES_DUE;
-	} else {
-		event = news ? VISIT_FIRES : VISIT_PASSES;
-		/* A visit that has an event does few chores, so give that time to go. */
-		wake = max(q->kind->chores_due(q), q->ready.count ? q->base.now + CLAIM_NS : 0);
-		wake = min(wake, due);
+		wake = KT4_NEVER;
 	}
 	who = entry_move(q, event);
-	entry_set(q, wake, reading || wake < q->base.wake);
+	entry_set(q, wake, visit->reading || wake < q->base.wake);
 	return who;
 }
 
@@ -207,18 +240,17 @@ void kt4_queue_tell(struct kt4_queue *q, unsigned int who)
 /* What the tick finds for a queue, which has @events unclaimed. Sets *@wake. */
 static __always_inline enum entry_event entry_examine(struct kt4_queue *q, bool events, s64 *wake)
 {
-	const struct kt4_kind *kind = q->kind;
 	s64 now = q->base.now, chores;
 
 	*wake = KT4_NEVER;
-	if (kind->due(q) <= now && kind->tick(q))
+	if (kt4_queue_due(q) <= now && q->kind->tick(q))
 		return TICK_CALLS;
-	chores = kind->chores_due(q);
+	chores = kt4_queue_chores_due(q);
 	if (chores <= now && kt4_queue_mapped(q))
 		return TICK_CALLS;
 
 	/* A plain queue's signal means an event, so it gets none for chores and stays armed. */
-	*wake = chores <= now ? kind->due(q) : min(chores, kind->due(q));
+	*wake = chores <= now ? kt4_queue_due(q) : min(chores, kt4_queue_due(q));
 	if (chores <= now)
 		kt4_readers_wake_one(q);
 	/* A visit may have fired a timer, and been preempted before it told anyone. */
@@ -243,6 +275,15 @@ static __always_inline unsigned int entry_serve(struct kt4_queue *q)
 	return who;
 }
 
+/* For a poller that may not visit: do what the tick was spared. Returns who must be told. */
+unsigned int kt4_entry_catch_up(struct kt4_queue *q)
+{
+	if (q->state != RESTING)
+		return 0;
+	q->base.now = kt4_queue_now(q);
+	return entry_serve(q);
+}
+
 /* If the queue's clock @jumps, the tick's time says nothing of the queue's. */
 static __always_inline void entry_run(struct ktimer4 *entry, const struct ktimer4_expiry *expiry,
 				      bool jumps)
@@ -254,6 +295,7 @@ static __always_inline void entry_run(struct ktimer4 *entry, const struct ktimer
 
 	spin_lock_irqsave(&base->lock, flags);
 	base->wake = KT4_NEVER;
+	q->lowerings = 0;
 	if (jumps) {
 		base->now = kt4_queue_now(q);
 		if (q->recheck != KT4_NEVER && q->recheck - base->now > KT4_RECHECK_NS)

@@ -2,7 +2,7 @@
 #ifndef KT4_ENTRY_H
 #define KT4_ENTRY_H
 
-#include "queue/queue.h"
+#include "queue/visit.h"
 
 /* Who must be told of something, once the queue's lock has been dropped. */
 enum {
@@ -16,7 +16,8 @@ void kt4_entry_init(struct kt4_queue *q);
 void kt4_entry_follow_clock(struct kt4_queue *q);
 void kt4_entry_delete(struct kt4_queue *q);
 void kt4_entry_answer(struct kt4_queue *q);
-unsigned int kt4_entry_update(struct kt4_queue *q, bool news, bool reading);
+unsigned int kt4_entry_catch_up(struct kt4_queue *q);
+unsigned int kt4_entry_update(const struct kt4_visit *visit);
 void kt4_queue_tell(struct kt4_queue *q, unsigned int who);
 
 #endif /* KT4_ENTRY_H */

@@ -71,7 +71,7 @@ int kt4_mapped_fetch(struct kt4_queue *q, struct ktimer4_candidate *to, struct k
 	return ret;
 }
 
-/* Returns 1 if the wait is over, 0 with @waiter linked, or an error. */
+/* Returns 1 if the wait is over, 0 with @waiter linked unless that is NULL, or an error. */
 static int wait_prepare(struct kt4_queue *q, u64 number, struct kt4_waiter *waiter, int *woken)
 {
 	struct kt4_visit visit;
@@ -103,10 +103,16 @@ int kt4_mapped_wait(struct kt4_queue *q, u64 number, s64 until)
 int kt4_mapped_wait_file(struct kt4_queue *q, u32 number, struct file *file, __poll_t events,
 			 __poll_t *ready)
 {
+	struct poll_wqueues table __uninitialized;
+	poll_table glance = { ._key = events };
 	struct kt4_waiter waiter;
-	struct poll_wqueues table;
 	s64 until = KT4_NEVER;
 	int ret;
+
+	/* A busy file is usually ready, and then no wait queue need be joined. */
+	*ready = file ? vfs_poll(file, &glance) & events : 0;
+	if (*ready)
+		return wait_prepare(q, number, NULL, NULL);
 
 	poll_initwait(&table);
 	table.pt._key = events;

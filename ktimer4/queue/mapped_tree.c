@@ -95,16 +95,6 @@ static s64 mapped_await(struct kt4_queue *q, u32 number)
 	return time;
 }
 
-static s64 mapped_due(const struct kt4_queue *q)
-{
-	return kt4_schedule_due(&q->mapped.schedule);
-}
-
-static s64 mapped_chores_due(const struct kt4_queue *q)
-{
-	return kt4_schedule_sweep_due(&q->mapped.schedule);
-}
-
 static bool mapped_tick_suffices(const struct kt4_queue *q)
 {
 	return q->nr_slots <= 1 && !q->mapped.schedule.tree.solo && !kt4_ready_full(&q->ready);
@@ -197,8 +187,6 @@ static const struct kt4_kind mapped_kind = {
 	.prune = mapped_prune,
 	.find_events = mapped_find_events,
 	.await = mapped_await,
-	.due = mapped_due,
-	.chores_due = mapped_chores_due,
 	.tick = mapped_tick,
 	.tick_suffices = mapped_tick_suffices,
 	.describe = mapped_describe,

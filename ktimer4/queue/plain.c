@@ -14,12 +14,6 @@
 #include "queue/waiters.h"
 #include "trace.h"
 
-/* What one generation adds to an id. */
-static u64 id_step(const struct kt4_queue *q)
-{
-	return roundup_pow_of_two(q->max_timers);
-}
-
 /* With plain_lock just taken, check that plain calls are allowed, or else drop it. */
 int kt4_plain_check(struct kt4_queue *q)
 {
@@ -51,18 +45,6 @@ int kt4_plain_call(struct kt4_queue *q, kt4_plain_fn *fn, struct ktimer4_request
 	return ret;
 }
 
-/* A plain queue grows only under plain_lock, so that is enough to find a slot. */
-struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id)
-{
-	u32 number = id & (id_step(q) - 1);
-	struct kt4_slot *slot;
-
-	if (number >= q->nr_slots)
-		return NULL;
-	slot = kt4_plain_slot(q, array_index_nospec(number, q->nr_slots));
-	return slot->live && slot->id == id ? slot : NULL;
-}
-
 static void free_list_push(struct kt4_queue *q, struct kt4_slot *slot)
 {
 	slot->next_free = q->plain.first_free;
@@ -71,7 +53,7 @@ static void free_list_push(struct kt4_queue *q, struct kt4_slot *slot)
 
 static int plain_grow(struct kt4_queue *q)
 {
-	u32 first = q->nr_slots, number;
+	u32 first = q->nr_slots, number, step;
 	u64 generation;
 	int end;
 
@@ -81,7 +63,9 @@ static int plain_grow(struct kt4_queue *q)
 	if (end < 0)
 		return end;
 
-	generation = round_down(get_random_u64() / 4, id_step(q)) + id_step(q);
+	step = roundup_pow_of_two(q->max_timers);
+	q->plain.id_step = step;
+	generation = round_down(get_random_u64() / 4, step) + step;
 	for (number = end; number-- > first;) {
 		struct kt4_slot *slot = kt4_plain_slot(q, number);
 
@@ -113,8 +97,8 @@ static int plain_create(struct kt4_queue *q, struct ktimer4_request *request, bo
 static void slot_free(struct kt4_queue *q, struct kt4_slot *slot)
 {
 	WRITE_ONCE(slot->live, false);
-	WRITE_ONCE(slot->id, slot->id + id_step(q));
-	if (slot->id >= id_step(q))
+	WRITE_ONCE(slot->id, slot->id + q->plain.id_step);
+	if (slot->id >= q->plain.id_step)
 		free_list_push(q, slot);
 	kt4_waiters_wake(q, slot->number, 0);
 }
@@ -191,17 +175,17 @@ int kt4_plain_delete(struct kt4_queue *q, struct ktimer4_request *request)
 	return visit_timer(q, request, timer_end);
 }
 
-static bool timer_query(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request)
-{
-	request->cookie = slot->cookie;
-	request->time_ns = slot->when & ~KTIMER4_FIRED;
-	request->period_ns = request->time_ns ? slot->period : 0;
-	return request->time_ns;
-}
-
+/* Firing changes nothing that this reports, so it needs no visit. */
 int kt4_plain_query(struct kt4_queue *q, struct ktimer4_request *request)
 {
-	return visit_timer(q, request, timer_query);
+	const struct kt4_slot *slot = kt4_plain_find(q, request->id);
+
+	if (!slot)
+		return -ENOENT;
+	request->cookie = slot->cookie;
+	request->time_ns = READ_ONCE(slot->when) & ~KTIMER4_FIRED;
+	request->period_ns = request->time_ns ? slot->period : 0;
+	return !!request->time_ns;
 }
 
 /* Describe the event of a fired slot, as of @now. plain_lock keeps its deadline still. */

@@ -13,8 +13,19 @@ kt4_plain_fn kt4_plain_create, kt4_plain_after, kt4_plain_arm, kt4_plain_stop, k
 int kt4_plain_check(struct kt4_queue *q);
 int kt4_plain_lock(struct kt4_queue *q);
 int kt4_plain_call(struct kt4_queue *q, kt4_plain_fn *fn, struct ktimer4_request *request);
-struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id);
 void kt4_plain_describe(const struct kt4_slot *slot, s64 now, struct ktimer4_event *event);
 void kt4_plain_claim(struct kt4_queue *q, struct kt4_slot *slot, s64 now);
+
+/* A plain queue grows only under plain_lock, so that is enough to find a slot. */
+static inline struct kt4_slot *kt4_plain_find(const struct kt4_queue *q, u64 id)
+{
+	u32 number = id & (q->plain.id_step - 1);
+	struct kt4_slot *slot;
+
+	if (number >= q->nr_slots)
+		return NULL;
+	slot = kt4_plain_slot(q, array_index_nospec(number, q->nr_slots));
+	return slot->live && slot->id == id ? slot : NULL;
+}
 
 #endif /* KT4_PLAIN_H */

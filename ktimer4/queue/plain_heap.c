@@ -47,13 +47,16 @@ static void slot_leave_heap(struct kt4_base *base, struct kt4_slot *slot)
 /* Put @slot in the heap, or move it there. */
 static void slot_place(struct kt4_base *base, struct kt4_slot *slot, s64 key)
 {
-	if (!slot->pos) {
-		kt4_heap_push(&base->heap, &slot->pos, key);
-	} else if (kt4_heap_at(&base->heap, slot->pos)->key != key) {
-		trace_ktimer4_rekey(base, slot, kt4_heap_at(&base->heap, slot->pos)->key, key);
-		this_cpu_inc(base->stats->rekeyed);
-		kt4_heap_update(&base->heap, slot->pos, key);
-	}
+	s64 old;
+
+	if (!slot->pos)
+		return kt4_heap_push(&base->heap, &slot->pos, key);
+	old = kt4_heap_at(&base->heap, slot->pos)->key;
+	if (old == key)
+		return;
+	kt4_heap_update(&base->heap, slot->pos, key);
+	trace_ktimer4_rekey(base, slot, old, key);
+	this_cpu_inc(base->stats->rekeyed);
 }
 
 static void slot_fire(struct kt4_queue *q, struct kt4_slot *slot)
@@ -232,18 +235,12 @@ static int adjust_slice(struct kt4_visit *visit)
 	return err;
 }
 
-/* The program's own calls do a forced adjust, unless it becomes urgent. */
-static s64 plain_chores_due(const struct kt4_queue *q)
-{
-	return q->base.adjust.urgent ? kt4_adjust_due(&q->base) : kt4_sample_due(&q->base);
-}
-
 static int plain_find_events(struct kt4_visit *visit, struct kt4_errand errand)
 {
 	struct kt4_queue *q = visit->q;
 	int err = expire(visit, errand.wanted);
 
-	if (err || q->ready.count || plain_chores_due(q) > q->base.now)
+	if (err || q->ready.count || kt4_queue_chores_due(q) > q->base.now)
 		return err;
 	kt4_adjust_sample(&q->base);
 	return adjust_slice(visit) ?: expire(visit, errand.wanted);
@@ -254,13 +251,15 @@ void kt4_plain_finish(struct kt4_visit *visit)
 	__releases(&visit->q->base.lock)
 {
 	struct kt4_queue *q = visit->q;
-	int err = q->shutdown ? -ESHUTDOWN : drop_first_zombies(visit);
+	int err = q->shutdown ? -ESHUTDOWN : 0;
 
-	if (!err) {
-		kt4_adjust_check(&q->base);
-		if (q->base.adjust.pos)
-			err = adjust_slice(visit) ?: drop_first_zombies(visit);
+	if (!err && kt4_base_zombies(&q->base)) {
+		err = drop_first_zombies(visit);
+		if (!err)
+			kt4_adjust_check(&q->base);
 	}
+	if (!err && q->base.adjust.pos)
+		err = adjust_slice(visit) ?: drop_first_zombies(visit);
 	if (!err && q->fired != visit->fired)
 		kt4_plain_promote(q);
 	kt4_visit_end(visit);
@@ -365,8 +364,6 @@ static const struct kt4_kind plain_kind = {
 	.prune = plain_prune,
 	.find_events = plain_find_events,
 	.await = plain_await,
-	.due = plain_due,
-	.chores_due = plain_chores_due,
 	.tick = plain_tick,
 	.tick_suffices = plain_tick_suffices,
 	.describe = plain_describe,
@@ -379,8 +376,6 @@ static const struct kt4_kind wall_kind = {
 	.prune = plain_prune,
 	.find_events = wall_find_events,
 	.await = wall_await,
-	.due = plain_due,
-	.chores_due = plain_chores_due,
 	.tick = plain_tick,
 	.tick_suffices = plain_tick_suffices,
 	.describe = plain_describe,

@@ -18,6 +18,7 @@
 #include <linux/rbtree.h>
 #include <linux/uidgid.h>
 
+#include "engine/adjust.h"
 #include "heap/table.h"
 #include "schedule/schedule.h"
 #include "tick/tick.h"
@@ -47,8 +48,6 @@ struct kt4_platform {
  * @find_events: fill the ready array, or else do a slice of the chores. It may
  *	yield, and returns 0 or why it has stopped.
  * @await: return when a thread that waits for slot @number should wake; 0 for now
- * @due: when the watchers must be woken for a timer that is not in the ready array
- * @chores_due: when they must be woken for chores, the work that is done ahead of time
  * @tick: examine the first timer, which is due. Returns whether the owner must come.
  * @tick_suffices: whether the queue is so small that @tick can do all its work
  * @describe: fill in @timer, and return whether slot @number holds one
@@ -62,8 +61,6 @@ struct kt4_kind {
 	unsigned int (*prune)(struct kt4_queue *q);
 	int (*find_events)(struct kt4_visit *visit, struct kt4_errand errand);
 	s64 (*await)(struct kt4_queue *q, u32 number);
-	s64 (*due)(const struct kt4_queue *q);
-	s64 (*chores_due)(const struct kt4_queue *q);
 	bool (*tick)(struct kt4_queue *q);
 	bool (*tick_suffices)(const struct kt4_queue *q);
 	bool (*describe)(const struct kt4_queue *q, u32 number, struct ktimer4_timer *timer);
@@ -85,7 +82,7 @@ struct kt4_guard_hooks {
 enum kt4_entry_state {
 	KT4_ENTRY_ARMED,		/* for whatever the watchers must next be woken for */
 	KT4_ENTRY_CALLING,		/* they have been woken, and one of them must visit */
-	KT4_ENTRY_RESTING,		/* none is waiting for us; the end of a visit arms it */
+	KT4_ENTRY_RESTING,		/* none relies on it, so it need not be armed */
 	KT4_ENTRY_STATES
 };
 
@@ -94,6 +91,7 @@ struct kt4_plain {
 	struct kt4_table slots;		/* of struct kt4_slot */
 	struct kt4_table chunks;	/* of the heap */
 	u32 first_free;			/* as kt4_slot.next_free; under plain_lock */
+	u32 id_step;			/* what a generation adds to an id; likewise */
 	s64 latest;			/* no timer has fired at a later time */
 	u32 unchecked;			/* slots, since the clock stepped back */
 };
@@ -132,6 +130,7 @@ struct kt4_queue {
 	struct kt4_base *home;		/* the entry's base, whose counters show this queue */
 	u32 shown_len, shown_zombies;	/* there */
 	bool had_timers;		/* when its entry was last set */
+	unsigned int lowerings;		/* of the entry, since it last expired */
 	s64 recheck;			/* when to repeat a wake-up, or KT4_NEVER */
 
 	struct list_head readers;	/* of struct kt4_waiter; real-time ones first */
@@ -171,6 +170,22 @@ static inline u32 kt4_queue_flags(const struct kt4_queue *q)
 static inline bool kt4_queue_mapped(const struct kt4_queue *q)
 {
 	return kt4_queue_flags(q) & KTIMER4_MAPPED;
+}
+
+/* When the watchers must be woken for a timer that is not in the ready array. */
+static inline s64 kt4_queue_due(const struct kt4_queue *q)
+{
+	return kt4_queue_mapped(q) ? kt4_schedule_due(&q->mapped.schedule) :
+				     kt4_heap_min(&q->base.heap);
+}
+
+/* When they must be woken for chores, the work that is done ahead of time. */
+static __always_inline s64 kt4_queue_chores_due(const struct kt4_queue *q)
+{
+	if (kt4_queue_mapped(q))
+		return kt4_schedule_sweep_due(&q->mapped.schedule);
+	/* The program's own calls do a forced adjust, unless it becomes urgent. */
+	return q->base.adjust.urgent ? kt4_adjust_due(&q->base) : kt4_sample_due(&q->base);
 }
 
 /* The time on the queue's clock. */

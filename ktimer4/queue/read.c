@@ -79,7 +79,7 @@ static int read_some(struct kt4_queue *q, struct iov_iter *to)
 {
 	unsigned int count = min_t(size_t, iov_iter_count(to) / sizeof(struct ktimer4_event),
 				   READ_BATCH);
-	struct kt4_slot *slots[READ_BATCH];
+	struct kt4_slot *slots[READ_BATCH] __uninitialized;
 	struct ktimer4_event event;
 	struct kt4_visit visit;
 	s64 until = 0, now;

@@ -32,7 +32,7 @@ static bool reader_needed(const struct kt4_visit *visit)
 {
 	const struct kt4_queue *q = visit->q;
 
-	if (q->kind->due(q) <= q->base.now)
+	if (kt4_queue_due(q) <= q->base.now)
 		return true;
 	return visit->reading ? q->ready.count > 1 : q->fired != visit->fired;
 }
@@ -47,7 +47,7 @@ void kt4_visit_end(struct kt4_visit *visit)
 	if (likely(!q->shutdown)) {
 		if (!list_empty(&q->readers) && reader_needed(visit))
 			kt4_readers_wake_one(q);
-		who = kt4_entry_update(q, q->fired != visit->fired, visit->reading);
+		who = kt4_entry_update(visit);
 	}
 	spin_unlock_irq(&q->base.lock);
 	if (who)

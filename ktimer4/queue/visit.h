@@ -9,6 +9,7 @@ struct kt4_visit {
 	struct kt4_queue *q;
 	unsigned long fired;		/* q->fired, but for what this visit has fired */
 	bool reading;			/* it has come for events, so the entry follows it */
+	bool polling;			/* it is a watcher, even if it is on no wait queue yet */
 };
 
 int __must_check kt4_visit_begin(struct kt4_visit *visit, struct kt4_queue *q, bool reading)

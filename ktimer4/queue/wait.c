@@ -4,7 +4,6 @@
 #include <linux/sched/signal.h>
 
 #include "api/sleep.h"
-#include "engine/state.h"
 #include "queue/clock.h"
 #include "queue/entry.h"
 #include "queue/wait.h"
@@ -19,34 +18,11 @@ static int may_not_block(s64 until)
 	return signal_pending(current) ? -ERESTARTNOHAND : 0;
 }
 
-/* Returns false if @until has come. */
-static bool nap_on_heap(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 until,
-			unsigned int timer_flags)
-{
-	const struct kt4_nap nap = {
-		.deadline = kt4_queue_machine_time(q, waiter->time),
-		.until = kt4_queue_machine_time(q, until),
-		.state = TASK_INTERRUPTIBLE | TASK_FREEZABLE,
-		.flags = timer_flags,
-		.woken = waiter->woken,
-	};
-
-	return kt4_nap(&nap);
-}
-
 /* At a timeout *@until becomes 0, so that the caller looks once more before it gives up. */
-static void block(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 *until,
-		  unsigned int timer_flags)
+static void block(const struct kt4_queue *q, const struct kt4_waiter *waiter, s64 *until)
 {
-	bool in_time;
-
-	if (unlikely(kt4_clock_jumps(q))) {
-		kt4_clock_sleep(q, min(waiter->time, *until), waiter->woken);
-		in_time = kt4_queue_now(q) < *until;
-	} else {
-		in_time = nap_on_heap(q, waiter, *until, timer_flags);
-	}
-	if (!in_time)
+	kt4_clock_sleep(q, min(waiter->time, *until), waiter->woken);
+	if (*until != KT4_NEVER && kt4_queue_now(q) >= *until)
 		*until = 0;
 }
 
@@ -72,7 +48,7 @@ int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, struct kt4_errand
 		woken = 0;
 		kt4_reader_add(q, &reader);
 		kt4_visit_end(visit);
-		block(q, &reader, until, KT4_INTERNAL);
+		block(q, &reader, until);
 		err = kt4_visit_begin(visit, q, true);
 		kt4_reader_remove(q, &reader);
 	}
@@ -81,14 +57,14 @@ int kt4_wait_any(struct kt4_visit *visit, struct kt4_queue *q, struct kt4_errand
 
 /*
  * In a visit: returns true if slot @number is fired, dead or due. Otherwise @waiter
- * is linked to it, and the caller must block or cancel after the visit.
+ * is linked to it, unless that is NULL, and the caller must block or cancel after the visit.
  */
 bool kt4_wait_slot_prepare(struct kt4_queue *q, u32 number, struct kt4_waiter *waiter, int *woken)
 {
 	s64 time = q->kind->await(q, number);
 
-	if (!time)
-		return true;
+	if (!time || !waiter)
+		return !time;
 	WRITE_ONCE(*woken, 0);
 	*waiter = (struct kt4_waiter){
 		.task = current,
@@ -113,7 +89,7 @@ int kt4_wait_slot_block(struct kt4_queue *q, struct kt4_waiter *waiter, s64 *unt
 	int err = may_not_block(*until);
 
 	if (!err)
-		block(q, waiter, until, KT4_INTERNAL);
+		block(q, waiter, until);
 	kt4_wait_slot_cancel(q, waiter);
 	cond_resched();
 	return err;
@@ -122,7 +98,6 @@ int kt4_wait_slot_block(struct kt4_queue *q, struct kt4_waiter *waiter, s64 *unt
 /* The sleeper is among the waiters only so that shutdown finds it. */
 int kt4_wait_sleep(struct kt4_queue *q, s64 deadline)
 {
-	s64 until = KT4_NEVER;
 	int woken = 0, err = 0;
 	struct kt4_waiter sleeper = {
 		.task = current,
@@ -139,9 +114,14 @@ int kt4_wait_sleep(struct kt4_queue *q, s64 deadline)
 	spin_unlock_irq(&q->base.lock);
 
 	while (!err && kt4_queue_now(q) < deadline) {
-		err = READ_ONCE(woken) ? -ESHUTDOWN : may_not_block(until);
-		if (!err)
-			block(q, &sleeper, &until, 0);
+		err = READ_ONCE(woken) ? -ESHUTDOWN : may_not_block(KT4_NEVER);
+		if (err)
+			break;
+		if (kt4_clock_jumps(q))
+			kt4_clock_sleep(q, deadline, &woken);
+		else
+			kt4_nap(kt4_queue_machine_time(q, deadline),
+				TASK_INTERRUPTIBLE | TASK_FREEZABLE, &woken);
 	}
 	kt4_wait_slot_cancel(q, &sleeper);
 	return err;
@@ -174,6 +154,8 @@ __poll_t kt4_queue_poll(struct kt4_queue *q)
 	readable = err || q->ready.count;
 	if (!readable)
 		kt4_entry_answer(q);
+	/* Before Linux 5.17, io_uring joins the wait queue again only after it has polled. */
+	visit.polling = true;
 	/* It claims no event, so a blocked reader must get any that it has fired. */
 	if (q->fired != visit.fired)
 		kt4_readers_wake_one(q);
@@ -194,12 +176,8 @@ __poll_t kt4_queue_peek(struct kt4_queue *q)
 	if (q->shutdown) {
 		events = EPOLLHUP;
 	} else {
-		bool ready = q->kind->prune(q);
-
-		/* If nobody was watching, the entry is unarmed. */
-		if (q->state == KT4_ENTRY_RESTING)
-			who = kt4_entry_update(q, false, false);
-		if (ready || q->state == KT4_ENTRY_CALLING)
+		who = kt4_entry_catch_up(q);
+		if (q->kind->prune(q) || q->state == KT4_ENTRY_CALLING)
 			events = EPOLLIN | EPOLLRDNORM;
 	}
 	spin_unlock_irq(&q->base.lock);

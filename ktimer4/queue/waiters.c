@@ -78,6 +78,21 @@ void kt4_readers_retime(struct kt4_queue *q, s64 time)
 		kt4_readers_wake_one(q);
 }
 
+/*
+ * Whether the queue has just one reader, and that wakes itself by @time, which is
+ * sooner than the tick could wake it. The caller may be that reader, about to block.
+ */
+bool kt4_lone_reader_wakes(struct kt4_queue *q, s64 time)
+{
+	struct kt4_waiter *reader = first_reader(q);
+
+	if (!list_is_singular(&q->readers) || q->ready.count)
+		return false;
+	if (reader->task == current && in_task())
+		reader->time = time;
+	return reader->time <= time;
+}
+
 static struct kt4_waiter *waiter_of(struct rb_node *node)
 {
 	return rb_entry_safe(node, struct kt4_waiter, node);

@@ -29,6 +29,7 @@ void kt4_reader_add(struct kt4_queue *q, struct kt4_waiter *reader);
 void kt4_reader_remove(struct kt4_queue *q, struct kt4_waiter *reader);
 void kt4_readers_wake_one(struct kt4_queue *q);
 void kt4_readers_retime(struct kt4_queue *q, s64 time);
+bool kt4_lone_reader_wakes(struct kt4_queue *q, s64 time);
 void kt4_waiter_add(struct kt4_queue *q, struct kt4_waiter *waiter);
 void kt4_waiter_remove(struct kt4_queue *q, struct kt4_waiter *waiter);
 void kt4_waiters_wake(struct kt4_queue *q, u32 number, s64 time);

@@ -63,6 +63,7 @@ TEST_F(counters, sysfs_counts_expiries)
 
 	ASSERT_TRUE(heaps_drain());
 	pin_to_cpu(cpu);
+	watch_passively(self->q.fd);
 	ids = armed_timers(&self->q, COUNT, kt4_deadline(HOUR), 0);
 	EXPECT_EQ(in_heap, cpu_counter(cpu, "len"));
 	EXPECT_EQ(in_heap, fdinfo(self->q.fd, "len"));
@@ -80,6 +81,7 @@ TEST_F(counters, sysfs_counts_expiries)
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_LE(0, queue_reset(&self->q, ids[i], deadline));
 		in_time = kt4_now() < deadline;
+		ASSERT_TRUE(eventually(!in_time || cpu_counter(cpu, "fired") > fired));
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
 		if (in_time)
@@ -90,6 +92,27 @@ TEST_F(counters, sysfs_counts_expiries)
 	EXPECT_GT(cpu_counter(cpu, "ticks"), ticks);
 	EXPECT_EQ(0, cpu_counter(cpu, "len"));
 	free(ids);
+}
+
+TEST_F(counters, a_queue_that_nobody_polls_takes_no_tick)
+{
+	kt4_id id = new_timer(&self->q, 0);
+	int64_t ticks = counter("ticks"), deadline = kt4_deadline(2 * MSEC);
+	struct kt4_event event;
+	pid_t child;
+
+	ASSERT_EQ(0, queue_reset(&self->q, id, deadline));
+	ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
+	ASSERT_GE(kt4_now(), deadline);
+
+	/* A process that may not visit the queue still sees the event. */
+	ASSERT_EQ(0, queue_reset(&self->q, id, kt4_deadline(2 * MSEC)));
+	sleep_for(5 * MSEC);
+	child = fork();
+	if (!child)
+		_exit(poll_until(self->q.fd, 0) != POLLIN);
+	EXPECT_EQ(0, reap(child));
+	EXPECT_EQ(ticks, counter("ticks"));
 }
 
 /* A mapped queue's timers are in no heap. */

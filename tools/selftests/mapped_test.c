@@ -118,6 +118,7 @@ TEST_F(protocol, kernel_follows_the_word_unasked)
 	struct ktimer4_candidate candidate;
 	int64_t deadline = kt4_deadline(10 * MSEC);
 
+	watch_passively(self->fd);
 	ASSERT_EQ(1, arm(&self->raw, 0, deadline));
 	ASSERT_EQ(1, arm(&self->raw, 1, deadline));
 	ASSERT_LE(0, arm(&self->raw, 0, deadline + HOUR));

@@ -149,6 +149,7 @@ TEST(a_poller_that_cannot_take_events_mends_no_keys)
 	/* Fill the queue with stale keys. After a stall they were not stale yet, so try again. */
 	for (int64_t lead = 20 * MSEC;; lead *= 2) {
 		raw_open_with(&raw, KTIMER4_OWNED, COUNT, COUNT);
+		watch_passively(raw.fd);
 		deadline = kt4_deadline(lead);
 		for (int i = 0; i < COUNT; i++)
 			ASSERT_EQ(0, sync_slot(&raw, i, deadline));

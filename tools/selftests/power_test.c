@@ -14,7 +14,7 @@ struct herd {
 	int64_t deadlines[ROLES];
 	int64_t first_key;
 	/* A waiter has a timer of its own, so these rely on a queue's entry alone. */
-	struct queue unwatched[2];
+	struct queue polled[2];
 };
 
 /* Returns how many of the role's timers were pending. */
@@ -31,8 +31,10 @@ static int herd_reset(struct herd *herd, enum role role, int64_t deadline)
 static void herd_open(struct __test_metadata *_metadata, struct herd *herd)
 {
 	pin_to_cpu(0);
-	ASSERT_EQ(0, queue_open(&herd->unwatched[0], &plain_ops, NULL));
-	ASSERT_EQ(0, queue_open(&herd->unwatched[1], &mapped_ops, NULL));
+	ASSERT_EQ(0, queue_open(&herd->polled[0], &plain_ops, NULL));
+	ASSERT_EQ(0, queue_open(&herd->polled[1], &mapped_ops, NULL));
+	watch_passively(herd->polled[0].fd);
+	watch_passively(herd->polled[1].fd);
 	for (int i = 0; i < NR_BACKENDS; i++) {
 		struct queue *q = &herd->queues[i];
 
@@ -66,8 +68,8 @@ static bool herd_arm(struct __test_metadata *_metadata, struct herd *herd, int64
 	pending += herd_reset(herd, LATER, herd->first_key + 50 * MSEC);
 	for (int i = 0; i < NR_BACKENDS; i++)
 		pending += queue_stop(&herd->queues[i], herd->waiters[i][STOPPED].id);
-	for (size_t i = 0; i < ARRAY_SIZE(herd->unwatched); i++)
-		armed_timer(&herd->unwatched[i], 0, herd->first_key);
+	for (size_t i = 0; i < ARRAY_SIZE(herd->polled); i++)
+		armed_timer(&herd->polled[i], 0, herd->first_key);
 	pin_to_cpu(0);
 
 	if (kt4_now() >= herd->first_key)
@@ -95,8 +97,8 @@ static void herd_fires(struct __test_metadata *_metadata, struct herd *herd, enu
 
 static void herd_check(struct __test_metadata *_metadata, struct herd *herd)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(herd->unwatched); i++)
-		EXPECT_TRUE(eventually(fdinfo(herd->unwatched[i].fd, "fired") == 1));
+	for (size_t i = 0; i < ARRAY_SIZE(herd->polled); i++)
+		EXPECT_TRUE(eventually(fdinfo(herd->polled[i].fd, "fired") == 1));
 	herd_fires(_metadata, herd, LIVE);
 	herd_fires(_metadata, herd, LATER);
 	herd_fires(_metadata, herd, EARLIER);
@@ -113,8 +115,8 @@ static void herd_hasten(struct __test_metadata *_metadata, struct herd *herd, en
 
 static void herd_close(struct herd *herd)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(herd->unwatched); i++)
-		queue_close(&herd->unwatched[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(herd->polled); i++)
+		queue_close(&herd->polled[i]);
 	for (int i = 0; i < NR_BACKENDS; i++) {
 		for (int role = 0; role < ROLES; role++) {
 			queue_delete(&herd->queues[i], herd->waiters[i][role].id);

@@ -58,7 +58,7 @@ static void plain_remove(uint32_t timer)
 
 static void plain_visit(uint32_t timer)
 {
-	change(KTIMER4_IOC_QUERY, timer, 0);
+	SYS(ioctl(fd, KTIMER4_IOC_WAIT, &(struct ktimer4_wait){ .id = handles[timer] }));
 }
 
 static void plain_wait(void)

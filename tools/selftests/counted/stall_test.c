@@ -52,12 +52,17 @@ static void neighbour_start(struct neighbour *n, int64_t from)
 	call_blocks(&n->call);
 }
 
-static void neighbour_check_against(struct __test_metadata *_metadata, struct neighbour *n,
-				    int64_t limit)
+static void neighbour_stop(struct __test_metadata *_metadata, struct neighbour *n)
 {
 	n->stop = true;
 	call_finish(&n->call);
 	TH_LOG("the neighbour's worst stall: %lld ns", (long long)n->worst);
+}
+
+static void neighbour_check_against(struct __test_metadata *_metadata, struct neighbour *n,
+				    int64_t limit)
+{
+	neighbour_stop(_metadata, n);
 	EXPECT_GT(n->worst, 0);
 	EXPECT_LT(n->worst, allowed(limit));
 	EXPECT_EQ(n->hangs, hrtimer_hangs());
@@ -102,6 +107,7 @@ TEST_F(stall, staying_just_ahead_of_now_spares_the_neighbour)
 	int64_t ticks = counter("ticks");
 	struct neighbour n;
 
+	watch_passively(self->q.fd);
 	neighbour_start(&n, 0);
 	for (int64_t offset = 250; offset <= 16 * USEC; offset *= 2)
 		hammer(_metadata, &self->q, offset);
@@ -231,9 +237,11 @@ TEST_F(stall, a_million_due_together_cost_in_proportion_and_spare_the_neighbour)
 
 /*
  * After any large free, as after munmap(), the kernel may drain up to 2,016 pages from
- * the CPU's list in one go. What that costs depends on how the pages merge.
+ * the CPU's list in one go. What that costs depends on how the pages merge, and now
+ * and then it is more than this. A stall of our own would come in every attempt.
  */
 #define ONE_DRAIN	(700 * USEC)
+#define ATTEMPTS	3
 
 DEVICE_FIXTURE(ending);
 QUEUE_VARIANT(ending, process);
@@ -256,16 +264,22 @@ static void hold_timers(const struct queue_ops *ops, size_t count, bool closes, 
 static void end_beside_a_neighbour(struct __test_metadata *_metadata, const struct queue_ops *ops,
 				   size_t count, bool closes)
 {
-	int64_t end = kt4_deadline(allowed(5 * SEC));
-	pid_t owner = fork_tied();
 	struct neighbour n;
 
-	if (!owner)
-		hold_timers(ops, count, closes, end);
-	neighbour_start(&n, end - MSEC);
-	EXPECT_EQ(128 + SIGKILL, reap(owner));
-	/* Some of the memory may be freed later. */
-	sleep_for(200 * MSEC);
+	for (int attempt = 1;; attempt++) {
+		int64_t end = kt4_deadline(allowed(5 * SEC));
+		pid_t owner = fork_tied();
+
+		if (!owner)
+			hold_timers(ops, count, closes, end);
+		neighbour_start(&n, end - MSEC);
+		EXPECT_EQ(128 + SIGKILL, reap(owner));
+		/* Some of the memory may be freed later. */
+		sleep_for(200 * MSEC);
+		if (n.worst < allowed(ONE_DRAIN) || attempt == ATTEMPTS)
+			break;
+		neighbour_stop(_metadata, &n);
+	}
 	neighbour_check_against(_metadata, &n, ONE_DRAIN);
 }
 

@@ -227,6 +227,7 @@ TEST_F(grid, slack_gathers_neighbours_into_one_tick)
 	REOPEN(.slack_ns = slack);
 	free(armed_timers(&self->q, COUNT, multiple, -10 * MSEC));
 	ticks = counter("ticks");
+	ASSERT_EQ(POLLIN, poll_until(self->q.fd, KT4_NEVER));
 	for (int i = 0; i < COUNT; i++) {
 		ASSERT_EQ(1, queue_next(&self->q, &event, KT4_NEVER));
 		ASSERT_ON_TIME(kt4_now(), multiple);

@@ -5,9 +5,9 @@
 
 bool lend_a_slice(const struct queue *q, kt4_id id)
 {
-	struct ktimer4_request request = { .id = id };
+	struct ktimer4_wait wait = { .id = id };
 
-	if (device_ioctl(q->fd, KTIMER4_IOC_QUERY, &request) < 0)
-		errx(1, "QUERY failed");
+	if (device_ioctl(q->fd, KTIMER4_IOC_WAIT, &wait))
+		errx(1, "WAIT failed");
 	return true;
 }

@@ -5,7 +5,7 @@
 
 #include "queue.h"
 
-/* Give a plain queue's adjust a slice, by a call on the timer @id. Returns true. */
+/* Give a plain queue's adjust a slice, by a call on a timer that is not due. Returns true. */
 bool lend_a_slice(const struct queue *q, kt4_id id);
 
 #endif /* SELFTESTS_HEAPS_H */

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
@@ -80,6 +81,14 @@ int poll_until(int fd, int64_t until)
 	int ret = or_errno(ppoll(&poll, 1, until == KT4_NEVER ? NULL : &timeout, NULL));
 
 	return ret < 0 ? ret : poll.revents;
+}
+
+void watch_passively(int fd)
+{
+	struct epoll_event event = { .events = EPOLLHUP };
+
+	if (epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, fd, &event))
+		err(1, "epoll");
 }
 
 int device_open(int flags)

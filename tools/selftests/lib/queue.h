@@ -145,6 +145,8 @@ int64_t timers_armed(const struct queue *q);
 
 /* What poll() reports for @fd by @until: 0, or POLLIN, POLLHUP and the like. */
 int poll_until(int fd, int64_t until);
+/* Make the tick serve the queue @fd, by watching it in a way that never visits it. */
+void watch_passively(int fd);
 
 /* The bare device. Each returns what the system call does, or a negative errno. */
 int device_open(int flags);
