@@ -3,6 +3,6 @@
 #define _KTIMER4_VERSION_H
 
 /* The command, the packages and the manual take their version from here too. */
-#define KTIMER4_VERSION "0.2.0"
+#define KTIMER4_VERSION "0.3.0"
 
 #endif /* _KTIMER4_VERSION_H */
