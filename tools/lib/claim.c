@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 
 #include "claim.h"
+#include "jump.h"
 #include "timer.h"
 #include "trim.h"
 
@@ -97,13 +98,14 @@ static bool trim_is_wanted(const struct kt4_queue *q)
 /* Whether the board shows that a fetch would find nothing to do. */
 static bool board_is_quiet(const struct kt4_queue *q)
 {
+	int64_t now = queue_clock_watch(q);
 	__u64 batch;
 
 	if (!board_is_trusted(q))
 		return false;
 	/* A batch that is half written looks empty, but the time is then past, or it changes. */
 	batch = load_acquire(&q->board->batch);
-	return cursor_in(q, batch) == batch && queue_clock(q) < load_acquire(&q->board->call) &&
+	return cursor_in(q, batch) == batch && now < load_acquire(&q->board->call) &&
 	       load(&q->board->batch) == batch;
 }
 

@@ -83,6 +83,8 @@ FIXTURE_SETUP(isolation)
 
 	pin_to_cpu(self->housekeeping[1]);
 	ASSERT_EQ(0, queue_open(&self->q, variant->ops, NULL));
+	if (!queue_has_callbacks(&self->q))
+		watch_passively(self->q.fd);
 	trace("1");
 	for (int i = 0; i < 2; i++)
 		timer_work_on(self->isolated[i], false);
@@ -181,6 +183,7 @@ TEST_F(isolation, hastening_on_the_wall_clock)
 	if (queue_has_callbacks(&self->q))
 		SKIP(return, "the kernel API has one clock");
 	REOPEN(.flags = KT4_REALTIME);
+	watch_passively(self->q.fd);
 	id = armed_timer(&self->q, 0, clock_now(CLOCK_REALTIME) + HOUR);
 	pin_to_cpu(self->isolated[0]);
 	ASSERT_EQ(1, queue_reset(&self->q, id, clock_now(CLOCK_REALTIME) + 100 * MSEC));
