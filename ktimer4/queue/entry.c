@@ -187,9 +187,10 @@ static __always_inline void entry_set(struct kt4_queue *q, s64 wake, bool move_h
 	kt4_verify_debug(&q->base);
 }
 
-/* Whether a watcher relies on the entry to wake it at @wake. Any new one visits first. */
+/* Whether a watcher relies on the entry to wake it at @wake. */
 static bool watched(struct kt4_queue *q, s64 wake)
 {
+	/* Whoever starts to watch after this visits first. */
 	if (waitqueue_active(&q->pollers) || READ_ONCE(q->fasync))
 		return true;
 	return !list_empty(&q->readers) && !kt4_lone_reader_wakes(q, wake);

@@ -74,6 +74,7 @@ static int set_descriptor(struct process *p, int64_t now, bool new_edge)
 static int tell(struct process *p, int64_t now, bool new_edge)
 {
 	unsigned int place = 0;
+	int err;
 
 	for (struct sleeper *reader = NULL; (reader = next_on(p, STANDING, reader));) {
 		if ((!place && !p->seated) || backstop_time(p, now) < reader->wake_at)
@@ -87,7 +88,11 @@ static int tell(struct process *p, int64_t now, bool new_edge)
 				kt4__sleeper_wake(reader);
 		}
 	}
-	return set_descriptor(p, now, new_edge);
+	err = set_descriptor(p, now, new_edge);
+	/* Have the program's next call for events come here, and learn of it. */
+	if (err && p->schedule.tree.nr_slots)
+		store(&p->q->board->call, 0);
+	return err;
 }
 
 int kt4__readers_tell(struct process *p, int64_t now)
@@ -149,8 +154,7 @@ void kt4__process_drained(struct kt4_queue *q)
 		return;
 	schedule_lock(p);
 	kt4_schedule_prune(&p->schedule);
-	if (tell(p, queue_clock(q), true))
-		store(&q->board->call, 0);
+	tell(p, queue_clock(q), true);
 	schedule_unlock(p);
 }
 
@@ -181,6 +185,7 @@ static bool thread_is_real_time(void)
 static bool is_backstop(const struct sleeper *reader)
 {
 	unsigned int place = 0;
+	int err;
 
 	for (struct sleeper *other = NULL; (other = next_on(reader->p, STANDING, other));) {
 		if (other == reader || ++place == BACKSTOPS)
