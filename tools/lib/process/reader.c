@@ -185,7 +185,6 @@ static bool thread_is_real_time(void)
 static bool is_backstop(const struct sleeper *reader)
 {
 	unsigned int place = 0;
-	int err;
 
 	for (struct sleeper *other = NULL; (other = next_on(reader->p, STANDING, other));) {
 		if (other == reader || ++place == BACKSTOPS)
