@@ -11,19 +11,6 @@
 
 enum kind { PLAIN = 1, MAPPED = 2, ANY = PLAIN | MAPPED };
 
-union argument {
-	struct ktimer4_info info;
-	struct ktimer4_setup setup;
-	struct ktimer4_sleep sleep;
-	struct ktimer4_wait wait;
-	struct ktimer4_request request;
-	struct ktimer4_array array;
-	struct ktimer4_fetch fetch;
-	struct ktimer4_list list;
-	struct ktimer4_wait_fd wait_fd;
-	unsigned char bytes[sizeof(struct ktimer4_wait)];
-};
-
 /* Setting any one bit of the field, other than the @known ones, must give EINVAL. */
 struct field {
 	const char *name;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Library queues in a process that drops its rights, forks, execs or moves. */
+/* Library queues in a process that drops its rights, forks or execs. */
 #include <fcntl.h>
 
 #include "harness.h"
@@ -141,33 +141,6 @@ TEST(queue_ends_when_its_process_exits)
 TEST(queue_ends_when_its_process_execs)
 {
 	outlive_owner(_metadata, true);
-}
-
-static void move_in_time(struct __test_metadata *_metadata, struct queue *q, int seconds)
-{
-	int64_t start, deadline;
-	kt4_id id = new_timer(q, 0);
-
-	if (!enter_time_namespace(seconds))
-		SKIP(return, "the kernel has no time namespaces");
-	start = kt4_now();
-	ASSERT_EQ(0, queue_sleep(q, 20 * MSEC));
-	ASSERT_GE(kt4_now(), start + 20 * MSEC);
-
-	deadline = kt4_deadline(20 * MSEC);
-	ASSERT_EQ(0, queue_reset(q, id, deadline));
-	ASSERT_FIRES(q, id, deadline);
-}
-
-TEST_F(daemon, queue_follows_into_a_time_namespace_that_is_behind)
-{
-	move_in_time(_metadata, &self->q, -5);
-}
-
-/* A queue that kept the old clock would sleep for a day. */
-TEST_F(daemon, queue_follows_into_a_time_namespace_that_is_ahead)
-{
-	move_in_time(_metadata, &self->q, 86400);
 }
 
 TEST_HARNESS_MAIN

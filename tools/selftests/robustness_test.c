@@ -197,18 +197,7 @@ static struct ktimer4_bind some_binding(struct vandal *v)
 static unsigned long some_argument(struct vandal *v, unsigned int command, int queue)
 {
 	uint32_t flag = one_in(v, 2);
-	union {
-		struct ktimer4_setup setup;
-		struct ktimer4_sleep sleep;
-		struct ktimer4_wait wait;
-		struct ktimer4_request request;
-		struct ktimer4_array array;
-		struct ktimer4_fetch fetch;
-		struct ktimer4_list list;
-		struct ktimer4_wait_fd wait_fd;
-		struct ktimer4_bind bind;
-		struct ktimer4_bound bound;
-	} arg;
+	union argument arg;
 
 	memset(&arg, 0, sizeof(arg));
 	switch (command) {

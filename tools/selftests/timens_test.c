@@ -159,6 +159,19 @@ TEST_F(setns, a_little_ahead_an_old_deadline_comes_sooner)
 	ASSERT_COMES(deadline);
 }
 
+/* A queue that kept the old clock would sleep for hours, or not at all. */
+TEST_F(setns, a_sleep_lasts_on_the_new_clock)
+{
+	for (int hours = 20; hours >= 0; hours -= 20) {
+		int64_t start;
+
+		enter_time_namespace(hours * 3600);
+		start = NOW;
+		ASSERT_EQ(0, kt4_sleep(LIB, 20 * MSEC));
+		ASSERT_GE(NOW, start + 20 * MSEC);
+	}
+}
+
 TEST_F(setns, the_module_follows_in_a_poll)
 {
 	kt4_id id = armed_timer(&self->q, 0, NOW + HOUR);

@@ -61,15 +61,24 @@ TEST_F(timers, new_timer_is_unarmed)
 	ASSERT_EQ(0, queue_stop(&self->q, id));
 }
 
+static void end_in_each_state(struct __test_metadata *_metadata, struct queue *q,
+			      int (*end)(struct queue *q, kt4_id id))
+{
+	for (enum state state = ARMED; state <= STOPPED; state = next_state(q, state)) {
+		ASSERT_EQ(state <= DUE, end(q, timer_in(_metadata, q, state)))
+			TH_LOG("in state %d", state);
+		ASSERT_QUIET(q, MSEC);
+	}
+}
+
 TEST_F(timers, stop_tells_whether_pending)
 {
-	for (enum state state = ARMED; state <= STOPPED; state = next_state(&self->q, state)) {
-		kt4_id id = timer_in(_metadata, &self->q, state);
+	end_in_each_state(_metadata, &self->q, queue_stop);
+}
 
-		ASSERT_EQ(state <= DUE, queue_stop(&self->q, id))
-			TH_LOG("in state %d", state);
-		ASSERT_QUIET(&self->q, MSEC);
-	}
+TEST_F(timers, delete_tells_whether_pending)
+{
+	end_in_each_state(_metadata, &self->q, queue_delete);
 }
 
 TEST_F(timers, reset_tells_whether_pending)
@@ -81,17 +90,6 @@ TEST_F(timers, reset_tells_whether_pending)
 		ASSERT_EQ(state <= DUE, queue_reset(&self->q, id, deadline))
 			TH_LOG("in state %d", state);
 		ASSERT_FIRES(&self->q, id, deadline);
-		ASSERT_QUIET(&self->q, MSEC);
-	}
-}
-
-TEST_F(timers, delete_tells_whether_pending)
-{
-	for (enum state state = ARMED; state <= STOPPED; state = next_state(&self->q, state)) {
-		kt4_id id = timer_in(_metadata, &self->q, state);
-
-		ASSERT_EQ(state <= DUE, queue_delete(&self->q, id))
-			TH_LOG("in state %d", state);
 		ASSERT_QUIET(&self->q, MSEC);
 	}
 }

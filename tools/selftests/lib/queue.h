@@ -148,6 +148,22 @@ int poll_until(int fd, int64_t until);
 /* Make the tick serve the queue @fd, by watching it in a way that never visits it. */
 void watch_passively(int fd);
 
+/* Room for what any ioctl of the tests reads or writes */
+union argument {
+	struct ktimer4_info info;
+	struct ktimer4_setup setup;
+	struct ktimer4_sleep sleep;
+	struct ktimer4_wait wait;
+	struct ktimer4_request request;
+	struct ktimer4_array array;
+	struct ktimer4_fetch fetch;
+	struct ktimer4_list list;
+	struct ktimer4_wait_fd wait_fd;
+	struct ktimer4_bind bind;
+	struct ktimer4_bound bound;
+	unsigned char bytes[sizeof(struct ktimer4_wait)];
+};
+
 /* The bare device. Each returns what the system call does, or a negative errno. */
 int device_open(int flags);
 int device_ioctl(int fd, unsigned long command, const void *arg);
