@@ -7,7 +7,7 @@
 
 enum role { LIVE, LATER, EARLIER, STOPPED, FAR, FARTHER, ROLES };
 
-/* Each timer has a waiter, without which a waitable one would be in no heap. */
+/* Each timer has a waiter, without which a channel timer would be in no heap. */
 struct herd {
 	struct queue queues[NR_BACKENDS];
 	struct call waiters[NR_BACKENDS][ROLES];

@@ -66,7 +66,7 @@ TEST_F(races, stop_against_expiry_has_one_outcome)
 	ASSERT_GE(armings - stopped, ENOUGH);
 }
 
-/* The kernel does not see a mapped queue's stops, and a waitable timer is in no heap. */
+/* The kernel does not see a mapped queue's stops, and a channel timer is in no heap. */
 QUEUE_FIXTURE(adjusting);
 QUEUE_VARIANT(adjusting, plain);
 QUEUE_VARIANT(adjusting, callback);

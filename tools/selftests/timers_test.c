@@ -210,7 +210,7 @@ TEST_F(timers, shuffled_timers_come_in_order)
 	kt4_id ids[COUNT];
 
 	if (variant->ops == &chan_ops)
-		SKIP(return, "waitable timers are read one by one, in the reader's order");
+		SKIP(return, "channel timers are read one by one, in the reader's order");
 	pin_to_cpu(0);
 	for (int i = 0; i < COUNT; i++)
 		ids[i] = new_timer(&self->q, i);

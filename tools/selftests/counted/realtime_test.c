@@ -121,7 +121,7 @@ TEST(a_backlog_leaves_ordinary_tasks_a_share)
 	EXPECT_GT(ours, span / 10);
 }
 
-/* The kernel API's sleep and waitable timers are those of the chan backend. */
+/* The kernel API's sleep and channel timers are those of the chan backend. */
 DEVICE_FIXTURE(priority);
 QUEUE_VARIANT(priority, chan);
 QUEUE_VARIANT(priority, process);

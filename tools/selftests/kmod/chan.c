@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Waitable timers, and sleep. */
+/* Channel timers, and sleep. */
 
 #include <linux/poison.h>
 #include <linux/sched/signal.h>

@@ -7,7 +7,7 @@
 
 . "$(dirname "$0")/../lib/tap.sh"
 
-# A waitable timer is in no heap while nobody waits, so it may be freed or set up again.
+# A channel timer is in no heap while nobody waits, so it may be freed or set up again.
 KINDS=3
 
 reports() {

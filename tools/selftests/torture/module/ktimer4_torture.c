@@ -3,7 +3,7 @@
  * The torture test's users of the kernel API.
  *
  * Writing a number of milliseconds to ktimer4_torture/run in debugfs runs one
- * round: threads do random things to callback, work and waitable timers, then
+ * round: threads do random things to callback, work and channel timers, then
  * every timer still armed must fire. The write fails with EIO, and the log says
  * why, unless each arming had exactly one outcome and none came early.
  */
