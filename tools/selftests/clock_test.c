@@ -277,6 +277,7 @@ TEST(a_suspend_counts)
 
 	if (!can_suspend())
 		SKIP(return, "needs suspend, and a clock that can end it");
+	set_other_cpus_online(false);
 	for (int scale = 1; !in_time; scale *= 2) {
 		int64_t witness = kt4_deadline(scale * KEEP_ALIVE - SEC), resumed;
 		int ret;
@@ -294,6 +295,7 @@ TEST(a_suspend_counts)
 		TH_LOG("all ended %lld ms after the resume",
 		       (long long)((kt4_now() - resumed) / MSEC));
 	}
+	set_other_cpus_online(true);
 }
 
 TEST_F(threads, a_step_forward_ends_every_wait_that_it_passes)

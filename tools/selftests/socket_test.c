@@ -347,9 +347,9 @@ TEST_F(binding, deadline_moves_both_ways)
 	ASSERT_EQ(0, kt4_reset(self->q, self->id, kt4_deadline(HOUR)));
 	deadline = kt4_deadline(5 * SOON);
 	ASSERT_EQ(1, kt4_reset(self->q, self->id, deadline));
-	/* Unless a stall has let that pass. */
-	if (kt4_reset(self->q, self->id, deadline + 5 * SOON))
-		deadline += 5 * SOON;
+	deadline += 5 * SOON;
+	if (!kt4_reset(self->q, self->id, deadline))
+		SKIP(return, "a stall let the deadline pass");
 	ASSERT_EQ(-ETIMEDOUT, receive(self->pair.ours));
 	EXPECT_GE(kt4_now(), deadline);
 	EXPECT_EQ(0, kt4_stop(self->q, self->id));

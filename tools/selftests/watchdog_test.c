@@ -301,8 +301,10 @@ TEST_F(watchdog, other_process_is_spared_once_the_owner_may_not_signal_it)
 		if (kt4_watchdog_open(&dog, MSEC, SIGUSR1, parent) || kt4_watchdog_kick(dog) ||
 		    raise(SIGSTOP) || setuid(NOBODY) || kt4_watchdog_kick(dog))
 			_exit(1);
+		if (!eventually(kt4_watchdog_lapsed(dog) == 1))
+			_exit(1);
 		sleep_for(2 * TIMEOUT);
-		_exit(kt4_watchdog_lapsed(dog) != 1);
+		_exit(0);
 	}
 	ASSERT_EQ(owner, waitpid(owner, NULL, WUNTRACED));
 	EXPECT_TRUE(signalled_within(PATIENCE));

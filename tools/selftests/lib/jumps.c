@@ -45,11 +45,23 @@ bool can_suspend(void)
 	return in_guest() && !access(WAKEALARM, W_OK) && !access("/sys/power/mem_sleep", R_OK);
 }
 
+void set_other_cpus_online(bool online)
+{
+	for (int cpu = 1; cpu < nr_cpus(); cpu++) {
+		int ret = set_cpu_online(cpu, online);
+
+		for (int tries = 3; ret == -EIO && tries; tries--)
+			ret = set_cpu_online(cpu, online);
+		if (ret)
+			warnx("cannot take CPU %d %s: %d", cpu, online ? "online" : "offline", ret);
+	}
+}
+
 /* Writing the wakeup count back makes the kernel give up, not sleep for ever, after the alarm. */
 int suspend_for(int seconds)
 {
+	int online = get_nprocs(), ret;
 	char alarm[16];
-	int ret;
 
 	if (!in_guest())
 		errx(1, "only a guest may be suspended");
@@ -58,8 +70,8 @@ int suspend_for(int seconds)
 		return -EBUSY;
 	ret = write_file("0", WAKEALARM) ?: write_file(alarm, WAKEALARM) ?:
 	      write_file("mem", "/sys/power/state");
-	/* On a busy host, an emulated CPU can miss the call to start again. */
-	for (int cpu = 1; cpu < nr_cpus() && get_nprocs() < nr_cpus(); cpu++) {
+	/* Start any CPU that missed its call; sysfs still shows it as online. */
+	for (int cpu = 1; cpu < nr_cpus() && get_nprocs() < online; cpu++) {
 		set_cpu_online(cpu, false);
 		set_cpu_online(cpu, true);
 	}
