@@ -449,8 +449,9 @@ static int drain_by_next(struct call *call)
 static void drain_in_threads(struct __test_metadata *_metadata, struct queue *q,
 			     int (*drain)(struct call *call))
 {
-	enum { COUNT = 30000, THREADS = 4 };
-	kt4_id *ids = armed_timers(q, COUNT, KT4_NEVER, 0);
+	enum { THREADS = 4 };
+	const int count = scaled(30000);
+	kt4_id *ids = armed_timers(q, count, KT4_NEVER, 0);
 	struct share shares[THREADS] = {};
 	int64_t lead = 10 * MSEC, start;
 	struct call calls[THREADS];
@@ -460,10 +461,10 @@ static void drain_in_threads(struct __test_metadata *_metadata, struct queue *q,
 	do {
 		lead *= 2;
 		start = kt4_deadline(lead);
-		for (int i = 0; i < COUNT; i++)
+		for (int i = 0; i < count; i++)
 			ASSERT_EQ(1, kt4_reset(q->priv, ids[i], start + i));
 	} while (kt4_now() >= start);
-	sleep_until(start + COUNT);
+	sleep_until(start + count);
 
 	for (int i = 0; i < THREADS; i++) {
 		calls[i] = (struct call){ .fn = drain, .q = q, .arg = &shares[i] };
@@ -474,7 +475,7 @@ static void drain_in_threads(struct __test_metadata *_metadata, struct queue *q,
 		EXPECT_EQ(0, shares[i].backwards);
 		total += shares[i].count;
 	}
-	ASSERT_EQ(COUNT, total);
+	ASSERT_EQ(count, total);
 	free(ids);
 }
 
