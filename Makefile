@@ -9,7 +9,8 @@ MAKEFLAGS += --no-print-directory
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR) CONFIG_DEBUG_INFO_BTF_MODULES=
 
 .PHONY: all module tools demo shell test test-debug test-stock test-kernels test-arm64 \
-	test-builds test-kcsan test-library test-hosts torture coverage lint clean help
+	test-remaining test-builds test-kcsan test-library test-hosts test-release torture \
+	coverage lint clean help
 
 all: module tools ## Build the module, library, CLI and examples here [KDIR=headers]
 
@@ -32,23 +33,29 @@ test: ## Run KUnit on UML, then the selftests on Linux 6.12 [ONLY=glob]
 	@scripts/run-suites 'kunit uml' 'selftests 6.12' 'counted 6.12' 'isolated 6.12' 'small 6.12'
 
 test-library: ## Run the library's tests under ASan, TSan and valgrind [ONLY=glob]
-	@scripts/run-suites 'host asan' 'host tsan' 'host valgrind' 'sanitized 6.12'
+	@scripts/run-suites 'host asan' 'host tsan' 'sanitized 6.12'
 
-test-hosts: ## Run the library's tests under gVisor and qemu-user, and with musl [ONLY=glob]
-	@scripts/run-suites 'host gvisor' 'host qemu-user' 'host musl'
+test-hosts: ## Run the in-process tests under valgrind, gVisor and qemu-user, and with musl [ONLY=glob]
+	@scripts/run-suites 'host valgrind' 'host gvisor' 'host qemu-user' 'host musl'
 
 test-debug: ## Run KUnit and the selftests under KASAN, UBSAN, lockdep and kmemleak
-	@scripts/run-suites 'kunit debug' 'selftests debug' 'lockdep debug'
+	@scripts/run-suites 'kunit debug' 'light debug' 'lockdep debug'
 
-stock = 'selftests 6.1' 'selftests 6.12-rt' 'realtime 6.12-rt' 'selftests 6.12 --bits 32'
+# One guest serves for both the oldest kernel and the narrowest programs.
+stock = 'light 5.10 --bits 32' 'light 6.12-rt' 'realtime 6.12-rt'
+other-stock = 'selftests 5.10' 'selftests 6.12 --bits 32' 'heavy 6.12-rt' 'module 6.1' \
+	'module next' 'selftests next-rt' 'realtime next-rt' \
+	'light 6.1 --bits 32' 'light 6.12-rt --bits 32' \
+	'isolated 6.1' 'isolated 6.12-rt' 'isolated next' 'kunit uml-next'
 
-test-stock: ## Run the selftests on 6.1, on PREEMPT_RT, and as 32-bit programs
+test-stock: ## Run the selftests on PREEMPT_RT, and as 32-bit programs on 5.10
 	@scripts/run-suites $(stock)
 
 test-kernels: ## Run the selftests on all stock kernels, and KUnit on the newest
-	@scripts/run-suites 'selftests 5.10' 'selftests 6.12' 'selftests next' 'selftests next-rt' \
-		$(stock) 'selftests 6.1 --bits 32' 'selftests 6.12-rt --bits 32' 'realtime next-rt' \
-		'isolated 6.1' 'isolated 6.12-rt' 'isolated next' 'kunit uml-next'
+	@scripts/run-suites 'selftests 6.12' $(stock) $(other-stock)
+
+test-remaining: ## Run the selftests that test, test-debug and test-stock leave out
+	@scripts/run-suites 'heavy debug' $(other-stock)
 
 test-builds: ## Build against imitated enterprise kernels, and with clang
 	@scripts/test-builds
@@ -57,7 +64,11 @@ test-arm64: ## Cross-build, and run the selftests on arm64
 	@scripts/run-suites 'selftests 6.12-arm64'
 
 test-kcsan: ## Run KUnit, the selftests and a short torture under KCSAN
-	@scripts/run-suites 'kunit kcsan' 'selftests kcsan' 'torture kcsan'
+	@scripts/run-suites 'kunit kcsan' 'module kcsan' 'torture kcsan'
+
+test-release: ## Run every test target that .ci/run does not [JOBS=n]
+	@scripts/run-targets test-remaining test-install test-kcsan test-arm64 test-wireguard \
+		test-hosts test-builds test-libuv test-ipvs torture demo
 
 SECONDS := 60
 torture: ## Run the torture test [SECONDS=60] [SEED=n] [KERNEL=debug]
@@ -78,6 +89,6 @@ clean: ## Remove what was built here; cached kernels stay
 		-o -name modules.order -o -name '*.result' -o -name results.inc \) -exec $(RM) {} +
 
 help: ## List the targets
-	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 15
+	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
 
 -include $(wildcard scripts/*.mk scripts/*/targets.mk tools/*/targets.mk Documentation/*.mk)

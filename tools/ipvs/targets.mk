@@ -2,8 +2,6 @@
 
 .PHONY: test-ipvs
 
-ipvs-vm = scripts/vm --timeout 900 --tools ipvs
-
 test-ipvs: ## Port IPVS to ktimer4, run it beside the original, and measure both
-	@$(ipvs-vm) ipvs_test.sh
-	@$(ipvs-vm) --counted compare.sh
+	@scripts/run-suites 'ipvs 6.12'
+	@scripts/vm --timeout 900 --tools ipvs --counted compare.sh

@@ -3,4 +3,4 @@
 .PHONY: test-wireguard
 
 test-wireguard: ## Port WireGuard to ktimer4, and run it beside the original [KERNEL=debug|6.12]
-	@scripts/vm --kernel $(or $(KERNEL),debug) --timeout 1500 --tools wireguard wireguard_test.sh
+	@scripts/run-suites 'wireguard $(or $(KERNEL),debug)'
