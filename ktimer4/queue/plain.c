@@ -14,37 +14,6 @@
 #include "queue/waiters.h"
 #include "trace.h"
 
-/* With plain_lock just taken, check that plain calls are allowed, or else drop it. */
-int kt4_plain_check(struct kt4_queue *q)
-{
-	int err = 0;
-
-	if (READ_ONCE(q->shutdown))
-		err = -ESHUTDOWN;
-	else if (kt4_queue_mapped(q))
-		err = -EOPNOTSUPP;
-	if (err)
-		mutex_unlock(&q->plain_lock);
-	return err;
-}
-
-int kt4_plain_lock(struct kt4_queue *q)
-{
-	/* Its holder may be stuck in a page fault. */
-	return mutex_lock_killable(&q->plain_lock) ? -EINTR : kt4_plain_check(q);
-}
-
-int kt4_plain_call(struct kt4_queue *q, kt4_plain_fn *fn, struct ktimer4_request *request)
-{
-	int ret = kt4_plain_lock(q);
-
-	if (ret)
-		return ret;
-	ret = fn(q, request);
-	mutex_unlock(&q->plain_lock);
-	return ret;
-}
-
 static void free_list_push(struct kt4_queue *q, struct kt4_slot *slot)
 {
 	slot->next_free = q->plain.first_free;
@@ -106,7 +75,8 @@ static void slot_free(struct kt4_queue *q, struct kt4_slot *slot)
 /* What a call does to the timer in @slot, during a visit. It returns the call's result. */
 typedef bool timer_fn(struct kt4_queue *q, struct kt4_slot *slot, struct ktimer4_request *request);
 
-static int visit_timer(struct kt4_queue *q, struct ktimer4_request *request, timer_fn *fn)
+static __always_inline int visit_timer(struct kt4_queue *q, struct ktimer4_request *request,
+				       timer_fn *fn)
 {
 	struct kt4_slot *slot = kt4_plain_find(q, request->id);
 	struct kt4_visit visit;
