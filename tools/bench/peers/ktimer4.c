@@ -44,10 +44,7 @@ static void mapped_close(void)
 
 static void mapped_add(uint32_t timer, union stamp when)
 {
-	kt4_id *id = &handles[timer];
-
-	NEG(kt4_create(queue, timer, id));
-	kt4_reset(queue, *id, when.ns);
+	NEG(kt4_start(queue, timer, when.ns, &handles[timer]));
 }
 
 static void mapped_move(uint32_t timer, union stamp when)
@@ -155,11 +152,6 @@ static void inproc_loop_slack_open(uint32_t capacity)
 	loop_open_with(KT4_IN_PROCESS, SLACK, capacity);
 }
 
-static void loop_add(uint32_t timer, union stamp when)
-{
-	NEG(kt4_start(queue, timer, when.ns, &handles[timer]));
-}
-
 /* Whatever woke the loop, it serves the timers that are due: one batch, or alone, all. */
 static void loop_wait(void)
 {
@@ -188,7 +180,7 @@ const struct peer dispatch_peer = { QUEUE_CALLS, SINGLE_CALLS, IN_MODULE, .wait 
 
 /* Deleting a timer stops it, so like the other loops' stores these have no call for that. */
 #define LOOP_CALLS								\
-	.close = mapped_close, .add = loop_add, .move = mapped_move,		\
+	.close = mapped_close, .add = mapped_add, .move = mapped_move,		\
 	.repeat = mapped_repeat, .remove = mapped_remove,			\
 	.release = mapped_remove, .wait = loop_wait
 
