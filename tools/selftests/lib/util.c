@@ -16,6 +16,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -210,6 +211,23 @@ void set_fifo(int priority)
 
 	if (sched_setscheduler(0, SCHED_FIFO, &param))
 		err(1, "SCHED_FIFO");
+}
+
+/* In Linux 5.10, a CPU that has just gone offline can pull a real-time task, and warns. */
+void outrank_others(int priority, int flags)
+{
+	struct sched_param param = { .sched_priority = priority };
+	struct utsname system;
+	int ret;
+
+	uname(&system);
+	if (strncmp(system.release, "5.10.", 5))
+		ret = sched_setscheduler(0, SCHED_FIFO | flags, &param);
+	else
+		ret = sched_setscheduler(0, SCHED_OTHER | flags, &(struct sched_param){}) ?:
+		      setpriority(PRIO_PROCESS, 0, -20);
+	if (ret)
+		err(1, "raising a thread's priority");
 }
 
 int set_cpu_online(int cpu, bool online)

@@ -73,6 +73,8 @@ int nr_cpus(void);
 /* These two act on the calling thread. */
 void pin_to_cpu(int cpu);
 void set_fifo(int priority);
+/* As set_fifo(), with @flags for the policy, for a thread that runs while CPUs go offline. */
+void outrank_others(int priority, int flags);
 /* Returns 0 or a negative errno. */
 int set_cpu_online(int cpu, bool online);
 

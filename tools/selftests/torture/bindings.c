@@ -159,7 +159,7 @@ static void *race(void *arg)
 	struct racer *r = arg;
 
 	/* Or the other teams would make it late for every race. It sleeps in each. */
-	set_fifo(1);
+	outrank_others(1, 0);
 	do {
 		unsigned int choice = roll(&r->dice, 32);
 

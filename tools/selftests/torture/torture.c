@@ -335,7 +335,6 @@ int main(int argc, char **argv)
 		{ "sockets", no_argument, NULL, 'k' },
 		{}
 	};
-	const struct sched_param priority = { .sched_priority = 1 };
 	uint64_t seed = arc4random(), seconds = 5;
 	bool (*run)(uint64_t seed, int64_t end) = torture;
 	int option;
@@ -359,7 +358,7 @@ int main(int argc, char **argv)
 	keep_sigcont();
 	require(!system("insmod /modules/" MODULE ".ko"), "cannot load " MODULE);
 	/* Or the workers would leave little time for sending signals. */
-	require(!sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority), "SCHED_FIFO");
+	outrank_others(1, SCHED_RESET_ON_FORK);
 	ok = run(seed, kt4_deadline(seconds * SEC));
 
 	for (int cpu = 1; can_hotplug() && cpu < nr_cpus(); cpu++)
