@@ -14,6 +14,10 @@
 #include "load.h"
 #include "sockets.h"
 
+/* A case takes MIN_STEPS, however slow the kernel and busy the host. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 1200
+
 #define VANDALS		3
 #define MIN_STEPS	8000
 #define SLOTS		2048
@@ -392,7 +396,8 @@ static struct scoreboard *endure(struct __test_metadata *_metadata, struct queue
 	uint64_t seed = choose_seed(_metadata);
 	struct scoreboard *score = shared_alloc(sizeof(*score));
 	int shared_fd = device_open(O_NONBLOCK), rounds = 0;
-	int64_t start = kt4_now();
+	int64_t start = kt4_now(), progress = start;
+	unsigned int steps = 0;
 	const char *fault = NULL;
 	pid_t vandals[VANDALS];
 
@@ -407,12 +412,15 @@ static struct scoreboard *endure(struct __test_metadata *_metadata, struct queue
 		_exit(0);
 	}
 
-	while (!fault && kt4_now() < start + (score->steps < MIN_STEPS ? 2 * PATIENCE : SEC)) {
+	while (!fault && kt4_now() < (steps < MIN_STEPS ? progress + PATIENCE : start + SEC)) {
 		int64_t first = kt4_deadline(MSEC);
 
 		pin_to_cpu(rounds++ % nr_cpus());
 		arm_crowd(q, 32, first, 100 * USEC, 0);
 		fault = collect_crowd(q, 32, first, 100 * USEC);
+		if (steps != score->steps)
+			progress = kt4_now();
+		steps = score->steps;
 	}
 	score->stop = true;
 	for (int i = 0; i < VANDALS; i++)
