@@ -32,7 +32,8 @@ static void measure(struct queue *q, clockid_t clock, int64_t *costs)
 	kt4_id *ids = armed_timers(q, TIMERS, KT4_NEVER, 0);
 	int64_t time = clock_now(clock) + HOUR;
 
-	armed_timer(q, 0, time++);
+	/* Enough others that stopping ours forces no adjust, whose slices go by the time. */
+	free(armed_timers(q, 4 * TIMERS, time++, 0));
 	for (int try = 0; try < 8; try++) {
 		for (int op = 0; op < OPERATIONS; op++) {
 			int64_t start = clock_now(CLOCK_MONOTONIC), cost;

@@ -198,6 +198,11 @@ uint32_t __wrap_kt4__thread_id(void)
 	return forgotten_id ?: __real_kt4__thread_id();
 }
 
+/* Some architectures, arm64 among them, have only the newer call. */
+#ifndef SYS_poll
+#define SYS_poll SYS_ppoll
+#endif
+
 #define ALLOW(name)						\
 	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1),	\
 	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
