@@ -6,10 +6,10 @@ Instructions per operation; wake in counts, and memory in bytes per timer:
 ==============  =========  =========  =========  =====  ========  =========  ======  ========
 subject            extend    earlier      churn    arm    expire       wake    beat    memory
 ==============  =========  =========  =========  =====  ========  =========  ======  ========
-ktimer4                46        179        176    174       605      7,689     928      41.2
-ktimer4-loop           41        141        101    133       901      9,316   1,181      41.9
-ktimer4-inproc         46        179        176    214       499      7,417     824      41.4
-ktimer4-plain       1,393      2,208      5,050  2,443       578      8,994     n/a      64.8
+ktimer4                46        179        155    154       608      6,830     928      41.5
+ktimer4-loop           41        141        101    133       902      9,292   1,180      41.9
+ktimer4-inproc         46        179        155    194       501      7,419     824      41.5
+ktimer4-plain       1,289      1,485      4,720  2,321       575      7,555     n/a      64.5
 timerfd             1,490      1,413      9,265  7,063       608      5,616     n/a       922
 posix               2,551      2,472      6,894  4,242     1,551      7,008     n/a       336
 io_uring        3,478,821  3,839,451  3,506,299  1,772       856      6,285     n/a       375
@@ -30,19 +30,19 @@ operation    subject         1    1,000    1,000,000
 extend       ktimer4      46.1       46           46
 extend       libev        58.1     76.6         76.6
 extend       wheel-us     86.1     69.2         69.2
-earlier      ktimer4       118      124          200
+earlier      ktimer4       112      123          199
 earlier      libev        58.1      150          260
 earlier      wheel-us     86.1     69.2         69.2
-churn        ktimer4       176      176          176
+churn        ktimer4       155      155          155
 churn        libev         115      115          115
 churn        wheel-us     82.1       82           82
-arm          ktimer4    32,907      230          178
+arm          ktimer4    32,359      202          157
 arm          libev       7,185      200          207
 arm          wheel-us    8,795      136          141
-expire       ktimer4     8,712      534          607
+expire       ktimer4     7,936      535          610
 expire       libev       7,922      355          519
 expire       wheel-us    6,922      100         99.4
-wake         ktimer4     7,365    7,456        7,763
+wake         ktimer4     6,445    6,591        6,890
 wake         libev       7,198    7,494        7,687
 wake         wheel-us    5,870    5,874        5,876
 ===========  =========  ======  =======  ===========

@@ -6,10 +6,10 @@ The longest delay, in counts:
 ==============  ==========  =======  =================  ==========
 subject             expiry    close    close a million    own loop
 ==============  ==========  =======  =================  ==========
-ktimer4             14,182   17,141             20,384      49,453
-ktimer4-loop        18,859      n/a                n/a      56,605
-ktimer4-inproc       6,765      n/a                n/a      52,562
-ktimer4-plain       16,039   10,036            555,801         n/a
+ktimer4             13,805   16,688             20,384      52,657
+ktimer4-loop        20,526      n/a                n/a      56,612
+ktimer4-inproc       6,548      n/a                n/a      52,602
+ktimer4-plain       15,817    6,012            595,067         n/a
 timerfd         40,189,181      n/a                n/a         n/a
 posix           67,889,116      n/a                n/a         n/a
 io_uring        29,491,448      n/a                n/a         n/a
