@@ -44,16 +44,39 @@ static int call_until(const struct kt4_queue *q, unsigned long command, void *ar
 	return until > 0 ? call_cancellably(q, command, arg) : call(q, command, (uintptr_t)arg);
 }
 
+/*
+ * Where the CPU cannot mark a page as dirty, as on older arm64, the first write to it
+ * faults. Get that over with for bytes @from to @to of @base, so that no arming has to.
+ */
+static int touch(void *base, size_t from, size_t to)
+{
+	for (; from < to; from = whole_pages(from + 1))
+		add((volatile __u64 *)((char *)base + from), 0);
+	return 0;
+}
+
+/* The caller writes to each new slot itself. */
 static int module_grow(struct kt4_queue *q, uint32_t slots)
 {
-	return call(q, KTIMER4_IOC_GROW, slots);
+	struct kt4_tree old = { .first_leaf = q->tree.first_leaf, .solo = q->solo };
+	uint32_t first = queue_limit(q);
+	int end = call(q, KTIMER4_IOC_GROW, slots);
+
+	if (end < 0 || !q->board)
+		return end;
+	if (first)
+		kt4_tree_resize(&old, first);
+	kt4_tree_provide(&old, end, touch, q->tree.nodes);
+	touch(q->board, kt4_board_size(first), kt4_board_size(end));
+	return end;
 }
 
 static int module_trim(struct kt4_queue *q, size_t offset, size_t length, bool refill)
 {
 	struct ktimer4_trim trim = { offset, length, .flags = refill ? KTIMER4_REFILL : 0 };
+	int err = call(q, KTIMER4_IOC_TRIM, (uintptr_t)&trim);
 
-	return call(q, KTIMER4_IOC_TRIM, (uintptr_t)&trim);
+	return err || !refill ? err : touch(q->slots, offset, offset + length);
 }
 
 static int module_sync(struct kt4_queue *q, uint32_t number)
