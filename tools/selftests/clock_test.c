@@ -277,6 +277,8 @@ TEST(a_suspend_counts)
 
 	if (!can_suspend())
 		SKIP(return, "needs suspend, and a clock that can end it");
+	if (!strstr(read_line("", "/sys/power/mem_sleep"), "[deep]"))
+		SKIP(return, "suspend-to-idle leaves a guest's monotonic clock running");
 	set_other_cpus_online(false);
 	for (int scale = 1; !in_time; scale *= 2) {
 		int64_t witness = kt4_deadline(scale * KEEP_ALIVE - SEC), resumed;
