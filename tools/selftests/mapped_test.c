@@ -116,13 +116,23 @@ TEST_F(protocol, key_decides_who_must_sync)
 TEST_F(protocol, kernel_follows_the_word_unasked)
 {
 	struct ktimer4_candidate candidate;
-	int64_t deadline = kt4_deadline(10 * MSEC);
+	int64_t deadline;
 
-	watch_passively(self->fd);
-	ASSERT_EQ(1, arm(&self->raw, 0, deadline));
-	ASSERT_EQ(1, arm(&self->raw, 1, deadline));
-	ASSERT_LE(0, arm(&self->raw, 0, deadline + HOUR));
-	exchange(&self->slots[1].when, KTIMER4_IDLE);
+	/* After a stall the timers may have fired before they were changed, so try again. */
+	for (int64_t lead = 10 * MSEC;; lead *= 2) {
+		watch_passively(self->fd);
+		deadline = kt4_deadline(lead);
+		ASSERT_EQ(1, arm(&self->raw, 0, deadline));
+		ASSERT_EQ(1, arm(&self->raw, 1, deadline));
+		ASSERT_LE(0, arm(&self->raw, 0, deadline + HOUR));
+		exchange(&self->slots[1].when, KTIMER4_IDLE);
+		if (kt4_now() < deadline)
+			break;
+		raw_close(&self->raw);
+		raw_open(&self->raw, MAX_TIMERS, SLOTS);
+		self->slots = self->raw.slots;
+		self->fd = self->raw.fd;
+	}
 
 	/* The tick examines one of the two, and leaves the other to a visit. */
 	ASSERT_TRUE(eventually(load(&self->slots[0].key) == deadline + HOUR ||
