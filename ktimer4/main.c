@@ -5,7 +5,7 @@
 #include "api/job.h"
 #include "device/device.h"
 #include "guard/guard.h"
-#include "queue/life.h"
+#include "queue/quota.h"
 #include "sysfs.h"
 #include "tick/cpus.h"
 #include "version.h"
@@ -17,12 +17,10 @@ static int __init kt4_init(void)
 {
 	int err;
 
-	err = kt4_queues_init();
-	if (err)
-		return err;
+	kt4_quota_init();
 	err = kt4_cpus_init();
 	if (err)
-		goto free_queues;
+		return err;
 	err = kt4_jobs_init();
 	if (err)
 		goto stop_ticks;
@@ -45,8 +43,6 @@ free_jobs:
 	kt4_jobs_exit();
 stop_ticks:
 	kt4_cpus_exit();
-free_queues:
-	kt4_queues_exit();
 	return err;
 }
 
@@ -57,7 +53,6 @@ static void __exit kt4_exit(void)
 	kt4_sysfs_exit();
 	kt4_jobs_exit();
 	kt4_cpus_exit();
-	kt4_queues_exit();
 }
 
 module_init(kt4_init);

@@ -101,9 +101,7 @@ x86_clock_options() {
 # fault, and fail if there are none.  The final stopping of the CPUs is left out:
 # it can race with the scheduler on PREEMPT_RT, long after the module has gone.
 kernel_reports() {
-	# The kernel prints a trace when a test refuses it the memory for our slab cache.
-	sed -E '/reboot: (Restarting system|Power down)/q
-		/\(kt4_queue\) failed with error /,/Call Trace:/d' "$1" |
+	sed -E '/reboot: (Restarting system|Power down)/q' "$1" |
 		grep -aE 'WARNING:|BUG[: ]|Oops|UBSAN:|ODEBUG:|Kernel panic|general protection|unreferenced object|INFO: (task|rcu|trying|possible)|Call [Tt]race:'
 }
 

@@ -22,26 +22,11 @@
 /* Slots that are charged, allocated and initialised together. */
 #define GROW_STEP	1024
 
-/* kmalloc() would round a queue up to nearly twice its size. */
-static struct kmem_cache *queue_cache;
-
-int __init kt4_queues_init(void)
-{
-	kt4_quota_init();
-	queue_cache = KMEM_CACHE(kt4_queue, SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN);
-	return queue_cache ? 0 : -ENOMEM;
-}
-
-void kt4_queues_exit(void)
-{
-	kmem_cache_destroy(queue_cache);
-}
-
 /* @offset is the queue's clock minus CLOCK_MONOTONIC. */
 struct kt4_queue *kt4_queue_create(const struct kt4_platform *platform,
 				   struct kt4_stats __percpu *stats, kuid_t uid, s64 offset)
 {
-	struct kt4_queue *q = kmem_cache_zalloc(queue_cache, KT4_QUEUE_GFP);
+	struct kt4_queue *q = kzalloc(sizeof(*q), KT4_QUEUE_GFP);
 	static atomic64_t serial;
 
 	if (!q)
@@ -254,5 +239,5 @@ void kt4_queue_destroy(struct kt4_queue *q)
 	put_pid(q->owner_pid);
 	mutex_destroy(&q->setup_lock);
 	mutex_destroy(&q->plain_lock);
-	kmem_cache_free(queue_cache, q);
+	kfree(q);
 }

@@ -4,8 +4,6 @@
 
 #include "queue/queue.h"
 
-int kt4_queues_init(void);
-void kt4_queues_exit(void);
 struct kt4_queue *kt4_queue_create(const struct kt4_platform *platform,
 				   struct kt4_stats __percpu *stats, kuid_t uid, s64 offset);
 int kt4_queue_lock_setup(struct kt4_queue *q);
