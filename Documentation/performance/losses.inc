@@ -18,10 +18,10 @@ operation      wake                                       timerfd               
 operation      beat                                       wheel                     7.0
 call           kt4_sleep() / clock_nanosleep(): lateness  stock                     1.2
 call           kt4_wait_fd() / poll(), when ready         stock                     1.3
-call           open, arm and close a queue / a timerfd    stock                    14.5
+call           open, arm and close a queue / a timerfd    stock                    14.7
 socket         lateness of the return                     io_uring                  2.6
 socket         set and remove a deadline                  thread                   31.2
-socket         a new deadline for each receive            thread                    2.6
+socket         a new deadline for each receive            thread                    2.5
 stall          expiry                                     wheel                     2.6
 stall          own loop                                   libev                     3.7
 kernel         first arming                               timer_list                1.3
@@ -29,7 +29,7 @@ kernel         stop, with the adjust                      timer_list            
 kernel         push back again within a jiffy             timer_list                1.8
 kernel         callbacks due together                     timer_list                1.8
 kernel         callbacks 1 ns apart, armed out of order   timer_list                5.3
-kernel         callbacks 100 µs apart                     timer_list               12.0
+kernel         callbacks 100 µs apart                     timer_list               11.7
 kernel         callbacks 100 µs apart, 1 ms slack         timer_list                2.4
 native         extend                                     wheel                     1.5
 native         churn                                      wheel-us                  9.9

@@ -6,7 +6,7 @@ Instructions per call; lateness in counts:
 ===============================  =========  ========  ==========
 figure                             ktimer4    thread    io_uring
 ===============================  =========  ========  ==========
-lateness of the return              20,686    21,587       8,091
-set and remove a deadline            4,613       148         n/a
-a new deadline for each receive        193      75.8       2,020
+lateness of the return              20,686    21,586       8,093
+set and remove a deadline            4,618       148         n/a
+a new deadline for each receive        197      77.9       2,023
 ===============================  =========  ========  ==========
