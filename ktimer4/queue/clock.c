@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Waiting on the boot-time and wall clocks.
+ * Sleeping on a queue's clock, and following the boot-time and wall clocks.
  *
  * The per-CPU heaps run on CLOCK_MONOTONIC, and a module is not told when a suspend or
  * a step moves another clock against it. Only an absolute hrtimer follows those. So a
